@@ -1,0 +1,147 @@
+//! The options of the commands that work on a cluster.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::{Bundles, DiffOutput, Planning, Reading, Steps, parsed};
+use crate::Fingerprint;
+
+#[derive(Args)]
+#[command(next_help_heading = "Cluster")]
+pub(in crate::cli) struct Connection {
+    /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's account]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+    /// How long to wait and retry, such as 90s or 5m; 0 is without end
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    pub timeout: Duration,
+}
+
+/// Go's durations, as kubectl takes them. A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    const EXPECTED: &str = "write it like 30s, 5m or 1h30m";
+    let (mut rest, mut seconds) = (text, 0.0);
+    loop {
+        let (number, after) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
+        let (unit, next) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
+        let factor = [("ms", 0.001), ("", 1.0), ("s", 1.0), ("m", 60.0), ("h", 3600.0)]
+            .into_iter()
+            .find(|known| known.0 == unit);
+        seconds +=
+            number.parse::<f64>().ok().zip(factor).map(|(number, (_, factor))| number * factor).ok_or(EXPECTED)?;
+        rest = next;
+        if rest.is_empty() {
+            return if seconds == 0.0 {
+                Ok(Duration::MAX)
+            } else {
+                Duration::try_from_secs_f64(seconds).map_err(|_| EXPECTED)
+            };
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(in crate::cli) enum DryRun {
+    None,
+    Server,
+    Client,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Writing {
+    #[command(flatten)]
+    pub connection: Connection,
+    /// Change nothing: let the server validate each write, or send none
+    #[arg(long, value_name = "WHERE", num_args = 0..=1, require_equals = true, help_heading = "Cluster")]
+    #[arg(default_value = "none", default_missing_value = "server")]
+    pub dry_run: DryRun,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(in crate::cli) enum ReportFormat {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Submit {
+    /// Follow the steps until the plan is complete
+    #[arg(long)]
+    pub wait: bool,
+    /// Replace the plan if it has failed, or if its CSV is gone
+    #[arg(long)]
+    pub retry: bool,
+    /// Inline steps turn into references by themselves where they would not fit
+    #[arg(long, default_value = "inline")]
+    pub steps: Steps,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    pub output: ReportFormat,
+    #[command(flatten)]
+    pub bundles: Bundles,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Approve {
+    /// The InstallPlan's name
+    pub name: String,
+    /// The saved plan or snapshot that was reviewed, or its bundle
+    #[arg(long, value_name = "FILE", required_unless_present = "fingerprint", conflicts_with = "fingerprint")]
+    pub expect: Option<PathBuf>,
+    /// The fingerprint that was reviewed
+    #[arg(long, value_name = "sha256:HEX", value_parser = parsed::<Fingerprint>)]
+    pub fingerprint: Option<Fingerprint>,
+    /// After approving, follow the steps until the plan is complete
+    #[arg(long)]
+    pub wait: bool,
+    #[command(flatten)]
+    pub shown: DiffOutput,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(in crate::cli) enum Prune {
+    /// Delete nothing
+    None,
+    /// Keep CRDs, Namespaces and volume claims
+    Safe,
+    /// Delete those too, unless they are in use
+    All,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Apply {
+    /// Directories, archives, images or ConfigMap files, or one saved plan
+    #[arg(value_name = "BUNDLE", required_unless_present = "remove")]
+    pub sources: Vec<PathBuf>,
+    /// What to delete of what the installed version has and the new one lacks
+    #[arg(long, default_value = "safe")]
+    pub prune: Prune,
+    /// Prune all that this installed package has
+    #[arg(long, value_name = "PACKAGE")]
+    pub remove: Vec<String>,
+    /// Take objects that another package or tool holds
+    #[arg(long)]
+    pub force: bool,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    pub output: ReportFormat,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub writing: Writing,
+}

@@ -1,0 +1,262 @@
+//! The commands and their options. The comments here are the text of `--help`.
+
+#[cfg(feature = "cluster")]
+pub(super) mod cluster;
+mod shared;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub(super) use shared::{Each, Planning, Reading, Shard, Steps};
+
+use crate::Code;
+use crate::check::KubeVersion;
+
+const AFTER_HELP: &str = "\
+A BUNDLE is a directory with manifests/ and metadata/, a tar or tar.gz of one, an OCI layout or archive, a \
+`docker save` archive, a bundle's ConfigMap in a file or on stdin (-), or docker://REGISTRY/REPOSITORY:TAG.
+
+Exit codes: 0 fine. 1 the answer is no: errors found, snapshot differs, apply incomplete. 2 bad usage, or input that \
+cannot be planned.";
+
+/// Turns Kubernetes operator bundles into OLM InstallPlans: offline, and the same bytes every time.
+#[derive(Parser)]
+#[command(name = "installplan", version, after_help = AFTER_HELP, max_term_width = 110)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Print one InstallPlan for the bundles
+    #[command(after_help = AFTER_HELP)]
+    Plan(Plan),
+    /// Print the plan's fingerprint
+    Fingerprint(Fingerprint),
+    /// Print a bundle's ConfigMap, as OLM's unpacker would write it
+    Configmap(ConfigMap),
+    /// Say why an install or upgrade would fail
+    #[command(after_help = AFTER_HELP)]
+    Check(Check),
+    /// Say what an upgrade changes
+    Diff(Diff),
+    /// Draw the dependencies between a plan's objects
+    Graph(Graph),
+    /// Compare the plan with a saved one
+    Verify(Verify),
+    /// Hand bundles or a saved plan to OLM, exactly once
+    #[cfg(feature = "cluster")]
+    Submit(cluster::Submit),
+    /// Approve a manual plan, if it is the one that was reviewed
+    #[cfg(feature = "cluster")]
+    Approve(cluster::Approve),
+    /// Run the plan on a cluster without OLM's catalog operator, then prune
+    #[cfg(feature = "cluster")]
+    Apply(cluster::Apply),
+    /// Explain a finding's code, or list all codes
+    Explain(Explain),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
+
+/// The bundles of one plan, and how to read and plan them.
+#[derive(Args)]
+pub(super) struct Bundles {
+    /// Directories, archives, images or ConfigMap files; their order does not matter
+    #[arg(value_name = "BUNDLE", required = true)]
+    pub sources: Vec<PathBuf>,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum PlanFormat {
+    Yaml,
+    Json,
+    Table,
+}
+
+#[derive(Args)]
+pub(super) struct Plan {
+    /// The format; `table` shows where each step comes from, and what is to be pruned
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    pub output: PlanFormat,
+    /// Whether steps hold their manifests, or refer to the bundle's ConfigMap, which is then printed too
+    #[arg(long, default_value = "inline")]
+    pub steps: Steps,
+    /// Write DIR/<name>.yaml instead, unless that plan is already there, and print its path
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    pub out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub bundles: Bundles,
+    #[command(flatten)]
+    pub each: Each,
+}
+
+#[derive(Args)]
+pub(super) struct Fingerprint {
+    #[command(flatten)]
+    pub bundles: Bundles,
+    #[command(flatten)]
+    pub each: Each,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum DataFormat {
+    Yaml,
+    Json,
+}
+
+#[derive(Args)]
+pub(super) struct ConfigMap {
+    /// A directory, archive, image or ConfigMap file
+    #[arg(value_name = "BUNDLE")]
+    pub source: PathBuf,
+    /// Compress the files, as OLM does
+    #[arg(long)]
+    pub gzip: bool,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    pub output: DataFormat,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum CheckFormat {
+    Text,
+    Json,
+    Sarif,
+    /// Workflow commands, which annotate a pull request
+    Github,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Denied {
+    Warnings,
+    Code(Code),
+}
+
+/// An option's error, without the prefix that a finding has.
+fn parsed<T: std::str::FromStr<Err = crate::Error>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|error: crate::Error| {
+        error.findings().iter().map(|each| format!("{}; {}", each.message, each.hint)).collect()
+    })
+}
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// Check the upgrade from this bundle or saved plan
+    #[arg(long, value_name = "OLD")]
+    pub from: Vec<PathBuf>,
+    /// With --each, also check each bundle against the one that it replaces
+    #[arg(long, requires = "each")]
+    pub upgrades: bool,
+    /// The Kubernetes release whose removed APIs count as errors
+    #[arg(long, value_name = "VERSION", default_value_t, value_parser = parsed::<KubeVersion>)]
+    pub kube_version: KubeVersion,
+    /// Do not report this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parsed::<Code>)]
+    pub allow: Vec<Code>,
+    /// Make this code an error; `warnings` makes all of them errors
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    #[arg(value_parser = |text: &str| if text == "warnings" { Ok(Denied::Warnings) } else { parsed(text).map(Denied::Code) })]
+    pub deny: Vec<Denied>,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    pub output: CheckFormat,
+    #[command(flatten)]
+    pub bundles: Bundles,
+    #[command(flatten)]
+    pub each: Each,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum DiffFormat {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Args)]
+pub(super) struct DiffOutput {
+    /// The format of the diff
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    pub output: DiffFormat,
+    /// List every field with its whole value, also of large CRDs
+    #[arg(long)]
+    pub full: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Diff {
+    /// A bundle, a saved plan, or live:NAME for an InstallPlan on the cluster
+    pub old: PathBuf,
+    /// The same; a bundle is planned as an upgrade of OLD
+    pub new: PathBuf,
+    /// Exit with 1 if anything differs
+    #[arg(long)]
+    pub exit_code: bool,
+    #[command(flatten)]
+    pub shown: DiffOutput,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[cfg(feature = "cluster")]
+    #[command(flatten)]
+    pub connection: cluster::Connection,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum GraphFormat {
+    Tree,
+    Dot,
+    Mermaid,
+}
+
+#[derive(Args)]
+pub(super) struct Graph {
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "tree")]
+    pub output: GraphFormat,
+    #[command(flatten)]
+    pub bundles: Bundles,
+}
+
+#[derive(Args)]
+pub(super) struct Verify {
+    /// The saved plan; with --each, a directory that mirrors the catalog
+    #[arg(long, value_name = "PATH")]
+    pub snapshot: PathBuf,
+    /// Write the snapshot if it is missing or differs; with --each, also delete those that have no bundle
+    #[arg(long)]
+    pub update: bool,
+    #[command(flatten)]
+    pub shown: DiffOutput,
+    #[command(flatten)]
+    pub bundles: Bundles,
+    #[command(flatten)]
+    pub each: Each,
+}
+
+#[derive(Args)]
+pub(super) struct Explain {
+    /// Such as immutable-field
+    #[arg(value_parser = parsed::<Code>)]
+    pub code: Option<Code>,
+    /// Print the reference page of all codes
+    #[arg(long, conflicts_with = "code")]
+    pub markdown: bool,
+}

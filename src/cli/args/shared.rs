@@ -1,0 +1,104 @@
+//! Options that several commands have.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(in crate::cli) enum Approval {
+    Automatic,
+    Manual,
+}
+
+impl From<Approval> for crate::Approval {
+    fn from(approval: Approval) -> Self {
+        match approval {
+            Approval::Automatic => Self::Automatic,
+            Approval::Manual => Self::Manual,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(in crate::cli) enum Steps {
+    Inline,
+    Reference,
+}
+
+impl From<Steps> for crate::StepForm {
+    fn from(steps: Steps) -> Self {
+        if steps == Steps::Inline { Self::Inline } else { Self::Reference }
+    }
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Planning")]
+pub(in crate::cli) struct Planning {
+    /// The namespace to install into [default: operators; on a cluster, the kubeconfig's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// The CatalogSource that the steps name [default: catalog]
+    #[arg(long, value_name = "NAME")]
+    pub catalog_source: Option<String>,
+    /// Its namespace, where bundle ConfigMaps live [default: olm]
+    #[arg(long, value_name = "NAMESPACE")]
+    pub catalog_namespace: Option<String>,
+    /// The installed CSV that a bundle replaces
+    #[arg(long, value_name = "[PACKAGE=]CSV")]
+    pub replaces: Vec<String>,
+    /// Whether OLM waits for approval [default: automatic]
+    #[arg(long, ignore_case = true)]
+    pub approval: Option<Approval>,
+    /// What is already installed: a bundle, a saved plan, or a folder of saved plans
+    #[arg(long, value_name = "PATH")]
+    pub installed: Vec<PathBuf>,
+    /// Remove this annotation from every object, for build stamps such as createdAt
+    #[arg(long, value_name = "KEY")]
+    pub drop_annotation: Vec<String>,
+    /// Make a conflict between packages an error
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub(in crate::cli) struct Reading {
+    /// Read links that lead out of a bundle's directory
+    #[arg(long)]
+    pub follow_symlinks: bool,
+    /// Speak HTTP to registries
+    #[arg(long)]
+    pub plain_http: bool,
+    /// Also trust this PEM file's certificates for registries
+    #[arg(long, value_name = "FILE")]
+    pub ca_file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::cli) struct Shard {
+    /// From 0.
+    pub index: u64,
+    pub count: u64,
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers = text.split_once('/').and_then(|(number, count)| number.parse::<u64>().ok().zip(count.parse().ok()));
+    let valid = numbers.filter(|&(number, count)| (1..=count).contains(&number));
+    valid.map(|(number, count)| Shard { index: number - 1, count }).ok_or("write I/N, with I from 1 to N")
+}
+
+#[derive(Args)]
+#[group(id = "catalog")]
+#[command(next_help_heading = "Catalogs")]
+pub(in crate::cli) struct Each {
+    /// Find every bundle under the given paths, and treat each on its own
+    #[arg(long)]
+    pub each: bool,
+    /// How many threads --each uses [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Take part I of N, from 1; a package's bundles stay together
+    #[arg(long, value_name = "I/N", requires = "each", value_parser = shard)]
+    pub shard: Option<Shard>,
+}

@@ -1,0 +1,29 @@
+//! `diff`.
+
+use std::path::Path;
+
+use crate::cli::inputs::Version;
+use crate::cli::{Exit, Failure, Outcome, args, render, terminal};
+use crate::diff::Diff;
+
+pub(in crate::cli) fn run(args: &args::Diff) -> Outcome {
+    let loader = args.reading.loader();
+    let read = |source: &Path| -> Result<Version, Failure> {
+        #[cfg(feature = "cluster")]
+        if let Some(name) = source.to_str().and_then(|text| text.strip_prefix("live:")) {
+            return super::cluster::live_plan(args, name).map(|plan| Version::Plan(Box::new(plan)));
+        }
+        Version::read(&loader, source)
+    };
+    let (old, new) = (read(&args.old)?, read(&args.new)?);
+    // A bundle is compared with a saved plan under that plan's namespace and catalog.
+    let planner = match old.target().or(new.target()) {
+        Some(target) => args.planning.planner_for(target, &loader)?,
+        None => args.planning.planner(&loader)?,
+    };
+    let old = old.into_plan(&planner)?;
+    let new = new.into_plan(&planner.installed_plan(&old).across_renames())?;
+    let diff = Diff::between(&old, &new);
+    terminal::show(&render::diff::draw(&old, &new, &diff, &args.shown))?;
+    Ok(Exit::no_if(args.exit_code && !diff.is_empty()))
+}

@@ -1,0 +1,182 @@
+//! The changed fields of one object, condensed unless `--full` is given.
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::diff::Line;
+use crate::cli::terminal::count;
+use crate::diff::{Change, FieldChange, ImageChange};
+use crate::object::{Fields, shorten};
+use crate::yaml::json;
+
+const VALUE_WIDTH: usize = 160;
+/// A CRD with more changes to its schema than this is summed up.
+const SMALL_CRD: usize = 4;
+const NAMES_SHOWN: usize = 6;
+const TEXT_LINES: usize = 10;
+const SCHEMA: &str = ".openAPIV3Schema";
+/// What a CSV says only to people and consoles.
+const PROSE: [&str; 17] = [
+    "alm-examples",
+    "capabilities",
+    "categories",
+    "containerImage",
+    "createdAt",
+    "description",
+    "Descriptors",
+    "displayName",
+    "icon",
+    "keywords",
+    "links",
+    "maintainers",
+    "maturity",
+    "provider",
+    "repository",
+    "support",
+    "operatorframework.io/builder",
+];
+
+pub(super) fn lines(change: &Change, images: &[ImageChange], full: bool) -> Vec<Line> {
+    let fields = change.fields.iter();
+    if full {
+        return fields.flat_map(|field| spelled_out(&field.path, field, usize::MAX)).collect();
+    }
+    if change.object.is_crd() {
+        let (schema, others): (Vec<_>, Vec<_>) = fields.partition(|field| field.path.contains(SCHEMA));
+        return others.into_iter().flat_map(brief).chain(schema_lines(&schema)).collect();
+    }
+    if !change.object.is_csv() {
+        return fields.flat_map(brief).collect();
+    }
+    let is_listed_image = |field: &FieldChange| {
+        let is_it = |image: &ImageChange| field.new.as_ref().and_then(Value::as_str) == image.new.as_deref();
+        field.path.starts_with("spec.relatedImages")
+            || (field.new.as_ref().is_some_and(Value::is_string) && images.iter().any(is_it))
+    };
+    let (mut lines, mut prose) = (Vec::new(), IndexSet::new());
+    for field in fields.filter(|field| field.path != "metadata.name" && !is_listed_image(field)) {
+        match prose_topic(&field.path) {
+            Some(topic) => _ = prose.insert(topic),
+            None => lines.extend(brief(field)),
+        }
+    }
+    lines.extend((!prose.is_empty()).then(|| (' ', format!("also descriptive: {}", Vec::from_iter(prose).join(", ")))));
+    lines
+}
+
+fn prose_topic(path: &str) -> Option<&'static str> {
+    if path.starts_with("spec.customresourcedefinitions") && path.contains("].resources") {
+        return Some("Descriptors");
+    }
+    let runs = path.starts_with("spec.install") || path.starts_with("spec.webhookdefinitions");
+    let is_field = |word: &&str| {
+        path.split(['.', '[', ' ']).any(|part| part == *word) || (word.contains(['/', 'D']) && path.contains(word))
+    };
+    PROSE.into_iter().filter(|_| !runs).find(is_field)
+}
+
+fn brief(field: &FieldChange) -> Vec<Line> {
+    let path =
+        field.path.replace("spec.install.spec.", "").replace("].spec.template.spec.", "].").replace("[name=", "[");
+    spelled_out(&path, field, VALUE_WIDTH)
+}
+
+fn spelled_out(path: &str, field: &FieldChange, width: usize) -> Vec<Line> {
+    let shown = |value: &Value| shorten(&json::to_string(value), width.saturating_mul(2));
+    let (old, new) = match (&field.old, &field.new) {
+        (Some(old), Some(new)) => (old, new),
+        (old, new) => {
+            let sides = [('-', old), ('+', new)].into_iter();
+            return sides
+                .filter_map(|(sign, value)| {
+                    Some((sign, format!("{path}: {}", shown(&without_schema(value.as_ref()?, width)))))
+                })
+                .collect();
+        }
+    };
+    let members = match (old, new) {
+        (Value::Array(_), Value::Array(_)) => {
+            Some([old, new].map(|list| list.items().iter().map(json::to_string).collect::<Vec<_>>()))
+        }
+        (Value::String(a), Value::String(b)) if a.contains('\n') || b.contains('\n') => {
+            Some([a, b].map(|text| text.lines().map(str::to_owned).collect()))
+        }
+        _ => None,
+    };
+    if let Some(changed) = members.and_then(|[old, new]| changed_members(&old, &new, width)) {
+        return std::iter::once((' ', format!("{path}:"))).chain(changed).collect();
+    }
+    // Cutting both at the start could cut off the very difference.
+    let (old, new) = (json::to_string(old), json::to_string(new));
+    let same = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let start = if same > width / 2 { old.floor_char_boundary(same - 20) } else { 0 };
+    let cut = |text: &str| format!("{}{}", if start > 0 { "…" } else { "" }, shorten(&text[start..], width));
+    vec![(' ', format!("{path}: {} -> {}", cut(&old), cut(&new)))]
+}
+
+/// A CRD's new version is mostly its schema, and a CSV's new CRD mostly descriptions.
+fn without_schema(value: &Value, width: usize) -> Value {
+    let is_bulk = |key: &str| matches!(key, "schema" | "additionalPrinterColumns") || key.ends_with("Descriptors");
+    match value {
+        Value::Object(_) if width < usize::MAX => {
+            value.entries().map(|(key, member)| (key, if is_bulk(key) { "…".into() } else { member.clone() })).collect()
+        }
+        _ => value.clone(),
+    }
+}
+
+/// The items or lines that came and went. `None` if they only moved.
+fn changed_members(old: &[String], new: &[String], width: usize) -> Option<Vec<Line>> {
+    let only_in = |sign: char, these: &[String], those: &[String]| {
+        let others: std::collections::HashSet<_> = those.iter().collect();
+        let lines: Vec<Line> = these
+            .iter()
+            .filter(|each| !others.contains(each))
+            .map(|each| (sign, format!("  {}", shorten(each, width))))
+            .collect();
+        let most = if width == usize::MAX { width } else { TEXT_LINES };
+        let more = (lines.len() > most).then(|| (sign, format!("  … {} more; see --full", lines.len() - most)));
+        lines.into_iter().take(most).chain(more).collect::<Vec<_>>()
+    };
+    Some([only_in('-', old, new), only_in('+', new, old)].concat()).filter(|lines| !lines.is_empty())
+}
+
+fn schema_lines(fields: &[&FieldChange]) -> Vec<Line> {
+    let name = |field: &FieldChange| {
+        let (version, rest) = field.path.split_once(SCHEMA).unwrap_or_default();
+        let version = version.split_once("name=").and_then(|(_, rest)| rest.split(']').next()).unwrap_or_default();
+        format!("{version} {}", rest.replace(".properties.", ".").replace(".items.", "[].").trim_start_matches('.'))
+    };
+    let is_text = |field: &&FieldChange| {
+        field.path.ends_with(".description") && field.old.iter().chain(&field.new).all(Value::is_string)
+    };
+    let (texts, rest): (Vec<&FieldChange>, Vec<_>) = fields.iter().copied().partition(is_text);
+    let is_property = |field: &FieldChange| field.path.rsplit('.').nth(1) == Some("properties");
+    let mut lines = Vec::new();
+    for (sign, verb) in [('+', "added"), ('-', "removed"), (' ', "changed")] {
+        let belongs = |field: &&&FieldChange| match (is_property(field), &field.old, &field.new) {
+            (true, None, _) => sign == '+',
+            (true, _, None) => sign == '-',
+            _ => sign == ' ',
+        };
+        let group: Vec<_> = rest.iter().filter(belongs).collect();
+        if sign == ' ' && group.len() <= SMALL_CRD {
+            lines.extend(group.iter().flat_map(|field| spelled_out(&name(field), field, VALUE_WIDTH)));
+        } else if !group.is_empty() {
+            let mut names: Vec<_> = group.iter().map(|field| name(field)).collect();
+            // Shallow fields say most about an API.
+            names.sort_by_key(|name| name.matches('.').count());
+            let shown = shorten(&names[..names.len().min(NAMES_SHOWN)].join(", "), 2 * VALUE_WIDTH);
+            let more = if names.len() > NAMES_SHOWN { ", …; see --full" } else { "" };
+            lines.push((
+                sign,
+                format!(
+                    "{} {verb}: {shown}{more}",
+                    count(names.len(), if sign == ' ' { "schema keyword" } else { "field" })
+                ),
+            ));
+        }
+    }
+    lines.extend((!texts.is_empty()).then(|| (' ', format!("{} changed", count(texts.len(), "description")))));
+    lines
+}

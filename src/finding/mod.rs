@@ -1,0 +1,137 @@
+//! What is wrong with an input: one type for the loader's errors, the planner's warnings and `check`.
+
+mod code;
+mod file;
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+pub use code::Code;
+pub(crate) use file::{File, Place};
+
+use crate::object::ObjectId;
+
+/// How bad a [`Finding`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// It depends on the cluster or its data, or OLM silently loses something.
+    Warning,
+    /// It fails on any cluster.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(if *self == Self::Error { "error" } else { "warning" })
+    }
+}
+
+/// One problem, with its place and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule that found it.
+    pub code: Code,
+    /// The rule's severity, unless the caller raised it.
+    pub severity: Severity,
+    /// The cause.
+    pub message: String,
+    /// The file, as the caller named it.
+    pub file: Option<String>,
+    /// The line in that file, from 1.
+    pub line: Option<usize>,
+    /// The object concerned.
+    #[serde(serialize_with = "object_as_text")]
+    pub object: Option<ObjectId>,
+    /// What to write or do instead.
+    pub hint: String,
+    #[serde(skip)]
+    pub(crate) snippet: Option<Snippet>,
+}
+
+/// A line of source, or the part of a long one around the problem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Snippet {
+    pub text: String,
+    /// Byte offset of the problem in `text`.
+    pub start: usize,
+}
+
+fn object_as_text<S: Serializer>(object: &Option<ObjectId>, serializer: S) -> Result<S::Ok, S::Error> {
+    object.as_ref().map(ObjectId::to_string).serialize(serializer)
+}
+
+impl Finding {
+    pub(crate) fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        let (message, hint) = (message.into(), hint.into());
+        Self { code, severity: code.severity(), message, file: None, line: None, object: None, hint, snippet: None }
+    }
+
+    pub(crate) fn in_file(self, file: impl fmt::Display) -> Self {
+        Self { file: Some(file.to_string()), ..self }
+    }
+
+    pub(crate) fn about(self, object: &ObjectId) -> Self {
+        Self { object: Some(object.clone()), ..self }
+    }
+
+    /// Whether the severity is [`Severity::Error`].
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(formatter, "{file}:{line}: ")?,
+            (Some(file), None) => write!(formatter, "{file}: ")?,
+            _ => {}
+        }
+        write!(formatter, "{}[{}]: {} (hint: {})", self.severity, self.code, self.message, self.hint)
+    }
+}
+
+/// Sorts by place, and drops repeats.
+pub(crate) fn tidy(findings: &mut Vec<Finding>) {
+    findings.sort_by(|a, b| (&a.file, a.line, a.code, &a.message).cmp(&(&b.file, b.line, b.code, &b.message)));
+    findings.dedup();
+}
+
+/// Why input cannot be read or planned: every problem that was found, not only the first.
+///
+/// ```
+/// let error = installplan::Bundle::from_files([("manifests/csv.yaml", "kind: [")]).unwrap_err();
+/// assert!(error.findings().iter().any(|finding| finding.code == installplan::Code::YamlSyntax));
+/// ```
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", findings.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n"))]
+pub struct Error {
+    findings: Vec<Finding>,
+}
+
+impl Error {
+    pub(crate) fn new(mut findings: Vec<Finding>) -> Self {
+        tidy(&mut findings);
+        Self { findings }
+    }
+
+    /// Fails if any of the findings is an error.
+    pub(crate) fn if_any(findings: &[Finding]) -> Result<(), Self> {
+        if findings.iter().any(Finding::is_error) { Err(Self::new(findings.to_vec())) } else { Ok(()) }
+    }
+
+    /// At least one error, and the warnings that were found beside it.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+}
+
+impl From<Finding> for Error {
+    fn from(finding: Finding) -> Self {
+        Self { findings: vec![finding] }
+    }
+}

@@ -1,0 +1,5 @@
+//! The `installplan` command.
+
+fn main() -> std::process::ExitCode {
+    installplan::cli::main()
+}

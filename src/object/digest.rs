@@ -1,0 +1,92 @@
+//! SHA-256 values, and the unambiguous encoding that is hashed.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct Digest([u8; 32]);
+
+impl Digest {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+
+    pub fn hex(&self) -> String {
+        self.0.iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// Enough digits to name something without a collision.
+    pub fn short(&self) -> String {
+        self.hex()[..20].to_owned()
+    }
+}
+
+impl AsRef<[u8]> for Digest {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "sha256:{}", self.hex())
+    }
+}
+
+impl FromStr for Digest {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected `sha256:` and 64 hex digits";
+        let hex = text.strip_prefix("sha256:").filter(|hex| hex.len() == 64).ok_or(EXPECTED)?;
+        let mut bytes = [0; 32];
+        for (index, digit) in hex.chars().enumerate() {
+            bytes[index / 2] = bytes[index / 2] << 4 | digit.to_digit(16).ok_or(EXPECTED)? as u8;
+        }
+        Ok(Self(bytes))
+    }
+}
+
+impl From<Digest> for String {
+    fn from(digest: Digest) -> Self {
+        digest.to_string()
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+/// Hashes a sequence of fields, each after its length.
+pub(crate) struct Encoder(Sha256);
+
+impl Encoder {
+    /// `domain` says what is hashed, and in which version of the encoding.
+    pub fn new(domain: &str) -> Self {
+        Self(Sha256::new()).field(domain)
+    }
+
+    pub fn field(mut self, bytes: impl AsRef<[u8]>) -> Self {
+        self.0.update((bytes.as_ref().len() as u64).to_be_bytes());
+        self.0.update(bytes);
+        self
+    }
+
+    pub fn finish(self) -> Digest {
+        self.0.into()
+    }
+}
+
+impl From<Sha256> for Digest {
+    fn from(hash: Sha256) -> Self {
+        Self(hash.finalize().into())
+    }
+}

@@ -1,0 +1,109 @@
+//! Names of packages and CSVs, and Kubernetes' rules for names.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! name_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(String);
+
+        impl $name {
+            /// The name as text.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(name: &str) -> Self {
+                Self(name.to_owned())
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(name: String) -> Self {
+                Self(name)
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad(&self.0)
+            }
+        }
+    };
+}
+
+name_type! {
+    /// The name of an operator across its versions, such as `memcached`.
+    PackageName
+}
+
+name_type! {
+    /// The name of one version's ClusterServiceVersion, such as `memcached.v0.1.0`.
+    CsvName
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum NameRule {
+    /// RFC 1123: namespaces, containers, ports, volumes.
+    Label,
+    /// RFC 1035: a label that starts with a letter.
+    LetterLabel,
+    /// Most objects.
+    Subdomain,
+    /// RBAC objects.
+    PathSegment,
+    /// Keys of labels and annotations.
+    Qualified,
+    LabelValue,
+    /// Keys of ConfigMaps and Secrets.
+    DataKey,
+}
+
+impl NameRule {
+    pub fn allows(self, name: &str) -> bool {
+        let word = |text: &str, edge: fn(char) -> bool, inner: &str| {
+            text.starts_with(edge) && text.ends_with(edge) && text.chars().all(|c| edge(c) || inner.contains(c))
+        };
+        let lower = |text: &str| word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-");
+        let mixed = |text: &str| text.len() <= 63 && word(text, |c| c.is_ascii_alphanumeric(), "-_.");
+        match self {
+            Self::Label => name.len() <= 63 && lower(name),
+            Self::LetterLabel => Self::Label.allows(name) && name.starts_with(char::is_alphabetic),
+            Self::Subdomain => name.len() <= 253 && name.split('.').all(lower),
+            Self::PathSegment => !matches!(name, "" | "." | "..") && !name.contains(['/', '%']),
+            Self::Qualified => match name.split_once('/') {
+                Some((prefix, rest)) => Self::Subdomain.allows(prefix) && mixed(rest),
+                None => mixed(name),
+            },
+            Self::LabelValue => name.is_empty() || mixed(name),
+            Self::DataKey => {
+                let characters = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+                characters && (1..=253).contains(&name.len()) && name != "." && !name.starts_with("..")
+            }
+        }
+    }
+
+    /// Completes "use ...".
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Label => "1 to 63 lower-case letters, digits and inner dashes",
+            Self::LetterLabel => "1 to 63 lower-case letters, digits and inner dashes, starting with a letter",
+            Self::Subdomain => "1 to 253 lower-case letters, digits, and inner dashes and dots",
+            Self::PathSegment => "a name without `/` and `%`, other than `.` and `..`",
+            Self::Qualified => "an optional `domain/`, then 1 to 63 letters, digits, and inner `-`, `_` and `.`",
+            Self::LabelValue => "at most 63 letters, digits, and inner `-`, `_` and `.`",
+            Self::DataKey => "1 to 253 letters, digits, `-`, `_` and `.`",
+        }
+    }
+}
+
+/// Cuts a user's text to a length that suits a message.
+pub(crate) fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

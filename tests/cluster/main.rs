@@ -1,0 +1,12 @@
+//! Tests against a real etcd and kube-apiserver.
+
+mod agreement;
+mod apply;
+mod approve;
+mod corpus;
+mod faults;
+mod pruning;
+mod server;
+mod submit;
+#[path = "../support/mod.rs"]
+mod support;
