@@ -1,6 +1,7 @@
 //! `--each`: every bundle of a catalog on all cores, with output in path order and flat memory.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, PoisonError};
 
@@ -70,7 +71,12 @@ impl Each {
             }
             state.started += 1;
             drop(state);
-            let result = work(&paths[index]);
+            // The others would wait for this result for ever.
+            let result = catch_unwind(AssertUnwindSafe(|| work(&paths[index]))).unwrap_or_else(|panic| {
+                lock().stopped = true;
+                room.notify_all();
+                resume_unwind(panic)
+            });
             let state = &mut *lock();
             state.finished.insert(index, result);
             while let Some(result) = state.finished.remove(&state.delivered).filter(|_| !state.stopped) {

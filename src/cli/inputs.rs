@@ -8,7 +8,7 @@ use super::args::{Bundles, Planning, Reading};
 use super::{Failure, render, terminal};
 use crate::load::{Input, all};
 use crate::plan::Target;
-use crate::{Bundle, Error, Loader, Plan, Planner};
+use crate::{Bundle, Code, Error, Finding, Loader, Plan, Planner};
 
 const DEFAULT_NAMESPACE: &str = "operators";
 
@@ -40,7 +40,22 @@ impl Planning {
                 None => planner.replaces(stated.as_str()),
             };
         }
-        with_installed(planner, &self.installed, loader)
+        Ok(with_installed(planner, &read_installed(&self.installed, loader)?))
+    }
+
+    /// Plans an upgrade of `old`, where a saved plan has run.
+    pub fn upgrade_planner(&self, old: &[PathBuf], loader: &Loader) -> Result<Planner, Error> {
+        let inputs = read_installed(old, loader)?;
+        let saved: Vec<_> =
+            inputs.iter().flat_map(|input| if let Input::Plans(plans) = input { &plans[..] } else { &[] }).collect();
+        let planner =
+            saved.first().map_or_else(|| self.planner(loader), |plan| self.planner_for(&plan.target, loader))?;
+        if let Some(elsewhere) = saved.iter().find(|plan| plan.namespace() != planner.target.namespace) {
+            let message =
+                format!("--from names a plan for the namespace {}, so this is no upgrade of it", elsewhere.namespace());
+            return Err(Finding::new(Code::InvalidOption, message, "leave out --namespace, or name that one").into());
+        }
+        Ok(with_installed(planner, &inputs))
     }
 }
 
@@ -50,13 +65,15 @@ fn has_run(install_plan: &Value) -> bool {
     !is_exported || install_plan["status"]["phase"] == "Complete" || install_plan["status"]["phase"] == "Installing"
 }
 
-pub(super) fn with_installed(planner: Planner, sources: &[PathBuf], loader: &Loader) -> Result<Planner, Error> {
-    let inputs =
-        all(sources.iter().flat_map(|source| plan_files(source)).map(|source| loader.input(&source, has_run)))?;
-    Ok(inputs.iter().fold(planner, |planner, input| match input {
+fn read_installed(sources: &[PathBuf], loader: &Loader) -> Result<Vec<Input>, Error> {
+    all(sources.iter().flat_map(|source| plan_files(source)).map(|source| loader.input(&source, has_run)))
+}
+
+fn with_installed(planner: Planner, inputs: &[Input]) -> Planner {
+    inputs.iter().fold(planner, |planner, input| match input {
         Input::Bundles(bundles) => bundles.iter().fold(planner, Planner::installed_bundle),
         Input::Plans(plans) => plans.iter().fold(planner, Planner::installed_plan),
-    }))
+    })
 }
 
 /// The files of a folder that `--out-dir` filled, or else the source itself.

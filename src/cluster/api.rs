@@ -283,9 +283,9 @@ fn classify(error: kube::Error, about_a_secret: bool) -> (Error, Option<Duration
         400 | 422 | 500.. if about_a_secret => {
             let fields: Vec<_> =
                 details.iter().flat_map(|details| &details.causes).map(|cause| cause.field.as_str()).collect();
+            let place = if fields.is_empty() { String::new() } else { format!(" at {}", fields.join(", ")) };
             format!(
-                "the Secret is refused for [{}]; the full answer may quote its values, and is withheld",
-                fields.join(", ")
+                "the Secret is refused{place}; the answer may quote its values and is withheld, but `installplan check` says why"
             )
         }
         _ => crate::object::shorten(&status.message, 1500),

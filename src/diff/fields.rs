@@ -105,8 +105,12 @@ fn labels(list: &Value, keys: &[&str]) -> Option<Vec<String>> {
 
 fn compare_keyed(at: &str, old: (Side<'_>, &[String]), new: (Side<'_>, &[String]), changes: &mut Vec<FieldChange>) {
     let [in_old, in_new] = [old.1, new.1].map(|labels| labels.iter().zip(0_usize..).collect::<HashMap<_, _>>());
-    for label in new.1.iter().chain(old.1.iter().filter(|label| !in_new.contains_key(label))) {
-        let before = in_old.get(label).and_then(|&index| member(old.0, index));
+    let mut gone: Vec<_> = old.1.iter().filter(|label| !in_new.contains_key(label)).collect();
+    // Renaming a Deployment is the way to change its selector. What else changed with it must still show.
+    let is_rename = at.ends_with(".deployments") && gone.len() == 1 && old.1.len() == new.1.len();
+    let renamed = gone.pop_if(|_| is_rename).and_then(|label| in_old.get(label));
+    for label in new.1.iter().chain(gone) {
+        let before = in_old.get(label).or(renamed).and_then(|&index| member(old.0, index));
         let after = in_new.get(label).and_then(|&index| member(new.0, index));
         compare(&format!("{at}[{label}]"), before, after, changes);
     }

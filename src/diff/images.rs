@@ -10,7 +10,7 @@ use crate::object::Fields;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ImageChange {
-    /// `deployment/container`, `deployment/container $RELATED_IMAGE_X`, or `related NAME`.
+    /// `deployment/container`, `deployment/container $VARIABLE`, or `related NAME`.
     pub name: String,
     /// `None` if it is new.
     pub old: Option<String>,
@@ -25,8 +25,9 @@ fn images_of(csv: &Value) -> IndexMap<String, &str> {
         for container in pod["initContainers"].items().iter().chain(pod["containers"].items()) {
             let name = format!("{}/{}", deployment["name"].text(), container["name"].text());
             images.insert(name.clone(), container["image"].text());
-            let related =
-                container["env"].items().iter().filter(|each| each["name"].text().starts_with("RELATED_IMAGE"));
+            let names_image =
+                |each: &&Value| each["name"].text().contains("IMAGE") && each["value"].text().contains('/');
+            let related = container["env"].items().iter().filter(names_image);
             images.extend(related.map(|each| (format!("{name} ${}", each["name"].text()), each["value"].text())));
         }
     }

@@ -30,7 +30,7 @@ pub struct Planner {
     pub(crate) target: Target,
     approval: Approval,
     /// Under `None`, for the only bundle.
-    replaces: BTreeMap<Option<PackageName>, CsvName>,
+    pub(crate) replaces: BTreeMap<Option<PackageName>, CsvName>,
     dropped_annotations: BTreeSet<String>,
     pub(crate) strict: bool,
     pub(crate) prune: Prune,

@@ -12,6 +12,7 @@ use super::tree::{Entry, normalise};
 use crate::finding::{Code, Error, Finding};
 use crate::object::Digest;
 
+const MAX_PATH: usize = 4096;
 const GZIP: &[u8] = &[0x1F, 0x8B];
 const ZSTD: &[u8] = &[0x28, 0xB5, 0x2F, 0xFD];
 
@@ -66,6 +67,9 @@ pub(super) fn unpack(label: &str, input: &mut dyn BufRead, role: Role, allowance
     let mut entries = Vec::new();
     for member in archive.entries().map_err(broken)? {
         let mut member = member.map_err(broken)?;
+        if member.path_bytes().len().max(member.link_name_bytes().map_or(0, |target| target.len())) > MAX_PATH {
+            return Err(broken(io::Error::other(format!("a path is longer than {MAX_PATH} bytes"))));
+        }
         let written = String::from_utf8_lossy(&member.path_bytes()).into_owned();
         let rooted = role == Role::Standalone && written.len() > 1 && written.starts_with('/');
         let Some(path) = normalise(&written).filter(|_| !rooted) else {

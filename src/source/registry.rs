@@ -79,11 +79,13 @@ pub(super) fn pull(text: &str, plain_http: bool, ca_file: Option<&Path>) -> Resu
         let shown = text.rsplit('@').next().unwrap_or_default();
         Finding::new(Code::UnreadableInput, "this is not an image reference", hint).in_file(format!("docker://{shown}"))
     })?;
+    #[allow(deprecated, reason = "ring is the provider that kube uses")]
+    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .https_only(!plain_http)
         .user_agent(concat!("installplan/", env!("CARGO_PKG_VERSION")))
-        .tls_config(TlsConfig::builder().root_certs(trusted_roots(ca_file)?).build())
+        .tls_config(tls.root_certs(trusted_roots(ca_file)?).build())
         .timeout_resolve(Some(PATIENCE))
         .timeout_connect(Some(PATIENCE))
         .timeout_recv_response(Some(PATIENCE));

@@ -52,6 +52,7 @@ impl Builder {
     }
 
     /// An unquoted, untagged scalar, typed by its spelling.
+    #[inline]
     pub fn plain(&self, text: Text, at: usize) -> Result<Slot, SyntaxError> {
         match scalar::resolve(self.tree.text(text)) {
             None => Ok(Slot::new(Data::Text(text), at)),
@@ -63,6 +64,7 @@ impl Builder {
     }
 
     /// Turns a value into a key, which JSON needs to be a string.
+    #[inline]
     pub fn key(&mut self, slot: Slot, written: &str) -> Result<Slot, SyntaxError> {
         let at = slot.at as usize;
         let read = match slot.data {
@@ -128,7 +130,9 @@ impl Builder {
     pub fn close_map(&mut self, mark: usize, at: usize) -> Slot {
         let tree = &self.tree;
         let entries = &mut self.entries[mark..];
-        let distinct = entries.is_sorted_by(|a, b| tree.key(a.key) < tree.key(b.key));
+        // Most neighbours differ in their first byte, which is cheaper to see than a call to compare.
+        let ascends = |a: &str, b: &str| a.as_bytes().first() < b.as_bytes().first() || a < b;
+        let distinct = entries.is_sorted_by(|a, b| ascends(tree.key(a.key), tree.key(b.key)));
         if !distinct {
             entries.sort_by(|a, b| tree.key(a.key).cmp(tree.key(b.key)));
         }

@@ -82,8 +82,14 @@ fn is_plain(style: ScalarStyle) -> bool {
 
 fn scan_error(source: &str, error: &ScanError) -> SyntaxError {
     let at = offset(source, error.marker());
+    let from_line_above = source[..at].rmatch_indices('\n').nth(1).map_or(0, |(newline, _)| newline);
+    let nearby = &source[from_line_above..source[at..].find('\n').map_or(source.len(), |end| at + end)];
     let hint = match error.kind() {
         ErrorKind::RecursionLimitExceeded => return SyntaxError::too_deep(at),
+        _ if nearby.contains('\u{A0}') => {
+            "replace the no-break space (U+00A0) in or just above this line with a plain one"
+        }
+        _ if source[at..].starts_with("```") => "remove the Markdown fence around the YAML",
         ErrorKind::TabNotAllowed
         | ErrorKind::TabInBlockIndentation
         | ErrorKind::TabInIndentation

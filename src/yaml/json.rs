@@ -78,6 +78,7 @@ fn write_number(number: &Number, out: &mut String) {
 }
 
 pub(crate) fn write_string(text: &str, out: &mut String) {
+    out.reserve(text.len() + 2);
     out.push('"');
     let mut start = 0;
     while let Some(at) = next_escape(text.as_bytes(), start) {

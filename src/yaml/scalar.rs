@@ -47,6 +47,7 @@ fn float_key(value: f32) -> Option<String> {
 }
 
 /// What an unquoted scalar means, or `None` for a string.
+#[inline]
 pub(super) fn resolve(text: &str) -> Option<Scalar> {
     match text.as_bytes().first() {
         None => Some(Scalar::Null),

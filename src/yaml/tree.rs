@@ -73,6 +73,7 @@ impl Tree {
         self.roots.iter().map(|&slot| Node { tree: self, slot })
     }
 
+    #[inline]
     pub(super) fn text(&self, text: Text) -> &str {
         match text {
             Text::Source(span) => &self.source[span.range()],
@@ -80,6 +81,7 @@ impl Tree {
         }
     }
 
+    #[inline]
     pub(super) fn key(&self, slot: Slot) -> &str {
         match slot.data {
             Data::Text(text) => self.text(text),

@@ -110,12 +110,17 @@ fn drift_and_removed_fields_are_corrected() {
 #[test]
 fn objects_get_real_owners_and_olms_labels() {
     let space = space!("owners");
+    // OLM goes by kind alone, so this custom resource becomes a plain Role.
+    let mut roles = crd(&space.group());
+    roles["spec"]["names"]["kind"] = json!("Role");
+    let loose = json!({"apiVersion": format!("{}/v1", space.group()), "kind": "Role", "metadata": {"name": "loose"}, "spec": {"size": 1}});
     let draft = space
         .draft("1.0.0")
         .ships("ConfigMap", "settings", "")
         .ships("PriorityClass", "owners", "value: 1")
-        .ships("Role", "loose", "");
-    space.run_with("apply --dry-run", &draft).exits(0).says(&["7 created"]);
+        .with(roles)
+        .with(loose);
+    space.run_with("apply --dry-run", &draft).exits(0).says(&["8 created"]);
     assert_eq!(space.list("configmaps").len() + space.list("clusterserviceversions").len(), 0);
     space.run_with("apply", &draft).exits(0);
     let uid = &space.get("clusterserviceversions/owners.v1.0.0")["metadata"]["uid"];
@@ -124,7 +129,7 @@ fn objects_get_real_owners_and_olms_labels() {
     {
         assert_eq!((&owned["ownerReferences"][0]["uid"], &owned["labels"]["olm.managed"]), (uid, &json!("true")));
     }
-    assert_eq!(space.get("roles/loose")["metadata"].get("ownerReferences"), None);
+    assert!(space.has("roles/loose") && space.get("roles/loose")["metadata"].get("ownerReferences").is_none());
     assert_eq!(
         space.server.get("/apis/scheduling.k8s.io/v1/priorityclasses/owners")["metadata"]["labels"]["olm.owner"],
         "owners.v1.0.0"

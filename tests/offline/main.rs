@@ -1,1 +1,35 @@
-//! x
+//! Behaviour that needs no server, through the library's public API and the binary.
+
+mod catalogs;
+mod conflicts;
+mod dependencies;
+mod diff;
+mod docs;
+mod fingerprint;
+mod forms;
+mod output;
+mod reading;
+mod rules;
+mod saved;
+mod steps;
+#[path = "../support/mod.rs"]
+mod support;
+
+use installplan::{Bundle, Plan, Planner};
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn planner() -> Planner {
+    Planner::new("operators")
+}
+
+fn plan_of(bundle: &Bundle) -> Plan {
+    planner().plan([bundle]).unwrap()
+}
+
+fn objects(plan: &Plan) -> Vec<String> {
+    plan.steps().iter().map(|step| step.object().to_string()).collect()
+}

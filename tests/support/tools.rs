@@ -20,7 +20,7 @@ pub fn find(name: &str) -> Option<PathBuf> {
 
 /// Past the test harness, which would swallow the output of a passing test.
 fn shout(text: &str) {
-    writeln!(std::io::stderr(), "\n*** {text}").unwrap();
+    std::io::stderr().write_all(format!("\n*** {text}\n").as_bytes()).unwrap();
 }
 
 /// Whether the programs are there. If not, the calling test is skipped loudly, or in CI fails.
@@ -107,6 +107,9 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// A client for servers that the tests started on loopback, with certificates that they made up.
 pub fn client() -> ureq::Agent {
-    let tls = ureq::tls::TlsConfig::builder().disable_verification(true).build();
+    #[allow(deprecated, reason = "ring is the provider that kube uses")]
+    let provider = rustls::crypto::ring::default_provider().into();
+    let tls =
+        ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).disable_verification(true).build();
     ureq::Agent::config_builder().tls_config(tls).http_status_as_error(false).proxy(None).build().into()
 }

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use crate::check::Checker;
 use crate::cli::args::{Check, Denied};
 use crate::cli::render::report::Report;
-use crate::cli::{Exit, Failure, Outcome, inputs, terminal};
+use crate::cli::{Exit, Failure, Outcome, terminal};
 use crate::finding::{self, Code, Finding, Severity};
 use crate::object::{Fields, PackageName};
 use crate::{Bundle, Loader, Planner};
 
 pub(in crate::cli) fn run(args: &Check) -> Outcome {
     let loader = args.bundles.reading.loader();
-    let planner =
-        args.bundles.planning.planner(&loader).and_then(|planner| inputs::with_installed(planner, &args.from, &loader));
+    let planner = args.bundles.planning.upgrade_planner(&args.from, &loader);
     let mut report = Report::begin(args.output)?;
     let (mut exit, mut summary) = (Exit::Fine, String::new());
     match planner {

@@ -21,7 +21,12 @@ pub(in crate::cli) fn run(args: &args::Diff) -> Outcome {
         Some(target) => args.planning.planner_for(target, &loader)?,
         None => args.planning.planner(&loader)?,
     };
-    let old = old.into_plan(&planner)?;
+    let mut for_old = planner.clone();
+    // `--replaces` is meant for the new side, unless that is already a plan.
+    if new.target().is_none() {
+        for_old.replaces.clear();
+    }
+    let old = old.into_plan(&for_old)?;
     let new = new.into_plan(&planner.installed_plan(&old).across_renames())?;
     let diff = Diff::between(&old, &new);
     terminal::show(&render::diff::draw(&old, &new, &diff, &args.shown))?;

@@ -170,17 +170,16 @@ fn verify_each(args: &Verify) -> Outcome {
 /// Only files that `verify` wrote, so that nothing else is ever deleted.
 fn snapshots_under(folder: &Path, found: &mut BTreeSet<PathBuf>) {
     const START: &[u8; 24] = b"apiVersion: installplan/";
+    let is_snapshot = |path: &Path| {
+        let mut start = [0; START.len()];
+        path.extension().is_some_and(|extension| extension == "yaml")
+            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *START
+    };
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        let (path, mut start) = (entry.path(), [0; START.len()]);
         match entry.file_type() {
-            Ok(kind) if kind.is_dir() => snapshots_under(&path, found),
-            Ok(kind) if kind.is_file() && path.extension().is_some_and(|extension| extension == "yaml") => {
-                if std::fs::File::open(&path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-                    && start == *START
-                {
-                    found.insert(path);
-                }
-            }
+            Ok(kind) if kind.is_dir() => snapshots_under(&entry.path(), found),
+            Ok(kind) if kind.is_file() && is_snapshot(&entry.path()) => _ = found.insert(entry.path()),
             _ => {}
         }
     }

@@ -4,16 +4,21 @@ use anstyle::Style;
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::diff_fields;
+use super::diff_fields::{self, Detail};
 use crate::check::Checker;
 use crate::cli::args::{DiffFormat, DiffOutput};
 use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, count, safe, styled};
-use crate::diff::{Change, ChangeAction, Diff, ImageChange, Permission};
+use crate::diff::{ChangeAction, Diff, ImageChange, Permission};
 use crate::yaml::json;
 use crate::{Code, Finding, Plan};
 
 /// How many warnings of a tightened schema are spelled out without `--full`.
 const SCHEMA_WARNINGS: usize = 6;
+/// Every grant is spelled out. Of what is revoked, this many lines for each account are.
+const REVOKED_LINES: usize = 5;
+/// With more updated CRDs than this, each gets only its counts.
+const FEW_CRDS: usize = 6;
+const NAMES_PER_LINE: usize = 3;
 
 /// A sign as in a unified diff, and the text after it.
 pub(super) type Line = (char, String);
@@ -31,9 +36,12 @@ pub(in crate::cli) fn draw(old: &Plan, new: &Plan, diff: &Diff, options: &DiffOu
     let mut sections = vec![
         ("Findings", finding_lines(&findings, options.full)),
         ("Images", diff.images.iter().flat_map(image_lines).collect()),
-        ("Permissions granted", permission_lines('+', &diff.permissions.granted)),
-        ("Permissions revoked", permission_lines('-', &diff.permissions.revoked)),
-        ("Objects", diff.changes.iter().flat_map(|change| change_lines(change, diff, options.full)).collect()),
+        ("Permissions granted", permission_lines('+', &diff.permissions.granted, usize::MAX)),
+        (
+            "Permissions revoked",
+            permission_lines('-', &diff.permissions.revoked, if options.full { usize::MAX } else { REVOKED_LINES }),
+        ),
+        ("Objects", object_lines(diff, options.full)),
     ];
     sections.retain(|(_, lines)| !lines.is_empty());
     let names = |plan: &Plan| match plan.releases.len() {
@@ -131,19 +139,15 @@ fn short_digest(image: &str) -> String {
         .map_or(image.to_owned(), |(name, hex)| format!("{name}@sha256:{}", crate::object::shorten(hex, 12)))
 }
 
-/// Resources with the same verbs share a line. Sensitive grants come first.
-fn permission_lines(sign: char, permissions: &[Permission]) -> Vec<Line> {
-    let mut accounts = IndexMap::<_, IndexMap<_, Vec<String>>>::new();
+/// Resources with the same verbs share a line, and sensitive grants come first. Past `most` lines for an account,
+/// the rest are only counted.
+fn permission_lines(sign: char, permissions: &[Permission], most: usize) -> Vec<Line> {
+    let mut accounts = IndexMap::<_, IndexMap<_, IndexMap<&str, Vec<String>>>>::new();
     for each in permissions {
-        let resource = match &each.resource_name {
-            Some(name) => format!("{} ({name})", each.resource),
-            None => each.resource.clone(),
-        };
-        let rules = accounts.entry((&each.account, each.scope)).or_default();
-        rules
-            .entry((each.sensitive.is_none(), each.sensitive, &each.api_group, &each.verbs))
-            .or_default()
-            .push(resource);
+        let name = each.resource_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        let groups =
+            accounts.entry((&each.account, each.scope)).or_default().entry((each.sensitive, &each.verbs)).or_default();
+        groups.entry(&each.api_group).or_default().push(format!("{}{name}", each.resource));
     }
     let mut lines = Vec::new();
     for ((account, scope), mut rules) in accounts {
@@ -151,28 +155,53 @@ fn permission_lines(sign: char, permissions: &[Permission]) -> Vec<Line> {
             ' ',
             format!("{account}, {}:", if scope == "cluster" { "cluster-wide" } else { "in the namespace" }),
         ));
-        rules.sort_by_cached_key(|key, _| key.0);
-        for ((_, sensitive, group, verbs), resources) in rules {
-            let group = if group.is_empty() { String::new() } else { format!(" in {group}") };
+        rules.sort_by_cached_key(|(sensitive, _), _| sensitive.is_none());
+        for ((sensitive, verbs), groups) in rules.iter().take(most) {
+            let listed = |(group, resources): (&&str, &Vec<String>)| match *group {
+                "" => resources.join(", "),
+                _ => format!("{} in {group}", resources.join(", ")),
+            };
             let mark = sensitive.map(|why| format!("  << {why}")).unwrap_or_default();
+            let resources = groups.iter().map(listed).collect::<Vec<_>>().join("; ");
             lines.push((
                 if sensitive.is_some() { '!' } else { sign },
-                format!("  {} on {}{group}{mark}", verbs.join(","), resources.join(", ")),
+                format!("  {} on {resources}{mark}", verbs.join(",")),
             ));
         }
+        let rest: usize = rules.values().skip(most).flat_map(IndexMap::values).map(Vec::len).sum();
+        lines.extend(
+            (rest > 0).then(|| (sign, format!("  … and rights on {}; see --full", count(rest, "more resource")))),
+        );
     }
     lines
 }
 
-fn change_lines(change: &Change, diff: &Diff, full: bool) -> Vec<Line> {
-    let (sign, verb) = match change.action {
-        ChangeAction::Create => ('+', "create"),
-        ChangeAction::Update => ('~', "update"),
-        ChangeAction::Prune => ('-', "prune"),
-        ChangeAction::Retain => (' ', "retain"),
+/// Objects that change in the same way, as regenerated CRDs do, are listed together above one copy of the change.
+fn object_lines(diff: &Diff, full: bool) -> Vec<Line> {
+    let updated_crds =
+        diff.changes.iter().filter(|change| change.object.is_crd() && change.action == ChangeAction::Update);
+    let detail = match updated_crds.count() {
+        _ if full => Detail::Full,
+        ..=FEW_CRDS => Detail::Brief,
+        _ => Detail::CountsForCrds,
     };
-    let note = change.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
-    let fields =
-        diff_fields::lines(change, &diff.images, full).into_iter().map(|(sign, line)| (sign, format!("    {line}")));
-    std::iter::once((sign, format!("{verb} {}{note}", change.object))).chain(fields).collect()
+    let mut alike = IndexMap::<_, Vec<&str>>::new();
+    for change in &diff.changes {
+        let (sign, verb) = match change.action {
+            ChangeAction::Create => ('+', "create"),
+            ChangeAction::Update => ('~', "update"),
+            ChangeAction::Prune => ('-', "prune"),
+            ChangeAction::Retain => (' ', "retain"),
+        };
+        let key = (sign, verb, &change.object.kind, &change.note, diff_fields::lines(change, &diff.images, detail));
+        alike.entry(key).or_default().push(&change.object.name);
+    }
+    let mut lines = Vec::new();
+    for ((sign, verb, kind, note, fields), names) in alike {
+        let note = note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+        let rows = names.chunks(if full { 1 } else { NAMES_PER_LINE });
+        lines.extend(rows.map(|names| (sign, format!("{verb} {kind}/{}{note}", names.join(", ")))));
+        lines.extend(fields.into_iter().map(|(sign, line)| (sign, format!("    {line}"))));
+    }
+    lines
 }

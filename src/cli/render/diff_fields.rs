@@ -15,6 +15,7 @@ const SMALL_CRD: usize = 4;
 const NAMES_SHOWN: usize = 6;
 const TEXT_LINES: usize = 10;
 const SCHEMA: &str = ".openAPIV3Schema";
+const GENERATOR: &str = "controller-gen.kubebuilder.io/version";
 /// What a CSV says only to people and consoles.
 const PROSE: [&str; 17] = [
     "alm-examples",
@@ -36,14 +37,26 @@ const PROSE: [&str; 17] = [
     "operatorframework.io/builder",
 ];
 
-pub(super) fn lines(change: &Change, images: &[ImageChange], full: bool) -> Vec<Line> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    Full,
+    Brief,
+    CountsForCrds,
+}
+
+pub(super) fn lines(change: &Change, images: &[ImageChange], detail: Detail) -> Vec<Line> {
     let fields = change.fields.iter();
-    if full {
+    if detail == Detail::Full {
         return fields.flat_map(|field| spelled_out(&field.path, field, usize::MAX)).collect();
     }
     if change.object.is_crd() {
         let (schema, others): (Vec<_>, Vec<_>) = fields.partition(|field| field.path.contains(SCHEMA));
-        return others.into_iter().flat_map(brief).chain(schema_lines(&schema)).collect();
+        let (stamps, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|field| field.path.contains(GENERATOR));
+        let mut lines: Vec<_> = others.into_iter().flat_map(brief).chain(schema_lines(&schema, detail)).collect();
+        lines.extend(
+            (lines.is_empty() && !stamps.is_empty()).then(|| (' ', "only the version of its generator".to_owned())),
+        );
+        return lines;
     }
     if !change.object.is_csv() {
         return fields.flat_map(brief).collect();
@@ -141,7 +154,7 @@ fn changed_members(old: &[String], new: &[String], width: usize) -> Option<Vec<L
     Some([only_in('-', old, new), only_in('+', new, old)].concat()).filter(|lines| !lines.is_empty())
 }
 
-fn schema_lines(fields: &[&FieldChange]) -> Vec<Line> {
+fn schema_lines(fields: &[&FieldChange], detail: Detail) -> Vec<Line> {
     let name = |field: &FieldChange| {
         let (version, rest) = field.path.split_once(SCHEMA).unwrap_or_default();
         let version = version.split_once("name=").and_then(|(_, rest)| rest.split(']').next()).unwrap_or_default();
@@ -160,7 +173,10 @@ fn schema_lines(fields: &[&FieldChange]) -> Vec<Line> {
             _ => sign == ' ',
         };
         let group: Vec<_> = rest.iter().filter(belongs).collect();
-        if sign == ' ' && group.len() <= SMALL_CRD {
+        let heading = format!("{} {verb}", count(group.len(), if sign == ' ' { "schema keyword" } else { "field" }));
+        if detail == Detail::CountsForCrds {
+            lines.extend((!group.is_empty()).then_some((' ', heading)));
+        } else if sign == ' ' && group.len() <= SMALL_CRD {
             lines.extend(group.iter().flat_map(|field| spelled_out(&name(field), field, VALUE_WIDTH)));
         } else if !group.is_empty() {
             let mut names: Vec<_> = group.iter().map(|field| name(field)).collect();
@@ -168,15 +184,12 @@ fn schema_lines(fields: &[&FieldChange]) -> Vec<Line> {
             names.sort_by_key(|name| name.matches('.').count());
             let shown = shorten(&names[..names.len().min(NAMES_SHOWN)].join(", "), 2 * VALUE_WIDTH);
             let more = if names.len() > NAMES_SHOWN { ", …; see --full" } else { "" };
-            lines.push((
-                sign,
-                format!(
-                    "{} {verb}: {shown}{more}",
-                    count(names.len(), if sign == ' ' { "schema keyword" } else { "field" })
-                ),
-            ));
+            lines.push((sign, format!("{heading}: {shown}{more}")));
         }
     }
     lines.extend((!texts.is_empty()).then(|| (' ', format!("{} changed", count(texts.len(), "description")))));
+    if detail == Detail::CountsForCrds && !lines.is_empty() {
+        return vec![(' ', lines.into_iter().map(|(_, counted)| counted).collect::<Vec<_>>().join(", "))];
+    }
     lines
 }

@@ -25,7 +25,7 @@ pub(super) fn respell(id: &ObjectId, object: &mut Value) {
     object["apiVersion"] = api_version(id, object["apiVersion"].text()).to_owned().into();
     SERVER_METADATA.iter().for_each(|key| _ = object["metadata"].remove(key));
     quantity_paths::quote_numbers(object);
-    if id.is("", "Secret") && object["stringData"].entries().all(|(_, value)| value.is_string()) {
+    if id.kind == "Secret" && object["stringData"].entries().all(|(_, value)| value.is_string()) {
         for (key, text) in object.remove("stringData").unwrap_or_default().entries() {
             object.set(&["data", key], BASE64_STANDARD.encode(text.text()));
         }

@@ -70,7 +70,8 @@ impl Driver<'_> {
                 None => return Err(invalid(format!("the cluster does not serve {} in `{api_version}`", id.kind))),
             }
         };
-        let is_typed = kinds::olm_kind(&id.kind).is_some() && !is_defined_here;
+        // The published schema of a CRD that this run has just changed may still be the old one.
+        let is_typed = kinds::olm_kind(&id.kind).is_some_and(|known| known.typed || !is_defined_here);
         self.api.until_no_conflict(|| self.reconcile(step, &manifest, &collection, is_typed)).await
     }
 

@@ -11,7 +11,7 @@ use memchr::{memchr, memchr3};
 
 use super::MAX_DEPTH;
 use super::builder::Builder;
-use super::scalar::Scalar;
+use super::scalar::{self, Scalar};
 use super::text::Survey;
 use super::tree::{Data, Slot, Span, Text, Tree};
 
@@ -144,8 +144,13 @@ impl Reader<'_> {
             let (end, stop) = self.plain_end(start)?;
             let written = &self.source[start..end];
             (self.bytes[stop] == b':' && written != "<<" && stop - start < MAX_KEY).then_some(())?;
-            let value = self.builder.plain(Text::Source(Span::new(start, end)), start).ok()?;
-            (self.builder.key(value, written).ok()?, stop)
+            let text = Text::Source(Span::new(start, end));
+            if scalar::resolve(written).is_none() {
+                (Slot::new(Data::Text(text), start), stop)
+            } else {
+                let value = self.builder.plain(text, start).ok()?;
+                (self.builder.key(value, written).ok()?, stop)
+            }
         } else {
             let close = self.simple_quoted_end()?;
             let colon_follows = matches!(self.bytes[close + 1..], [b':', b' ' | b'\n', ..]);
