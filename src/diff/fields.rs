@@ -66,7 +66,8 @@ pub(super) fn between(old: Side<'_>, new: Side<'_>) -> Vec<FieldChange> {
 }
 
 fn compare(at: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, changes: &mut Vec<FieldChange>) {
-    let holds_maps = |side: Side<'_>| side.0.items().iter().any(Value::is_object);
+    // A role's rules are a set. Pairing them up by position would invent changes.
+    let holds_maps = |side: Side<'_>| at != "rules" && side.0.items().iter().any(Value::is_object);
     match old.zip(new) {
         Some((old, new)) if old.1 == new.1 => {}
         Some((old, new)) if old.0.is_object() && new.0.is_object() => {

@@ -98,7 +98,8 @@ codes! {
         BundleAnnotation "bundle-annotation" Warning "A bundle annotation has a value that OLM does not expect."
             "The media type must be `registry+v1`, and OLM reads `manifests/` and `metadata/` whatever is stated.",
         ChannelInvalid "channel-invalid" Warning "The channel list will not give the channels that it seems to."
-            "The list is split at commas and not trimmed, so a space becomes part of a name.",
+            "The list is split at commas and not trimmed, so a space becomes part of a name. A default channel that the \
+             bundle is not in must come from another bundle.",
         VersionInvalid "version-invalid" Warning "A version is not strict semver."
             "OLM tolerates a leading `v` or a missing part in `spec.version`, but a catalog build does not. A \
              `minKubeVersion` without three parts leaves the CSV pending.",
@@ -153,6 +154,9 @@ codes! {
             "The whole plan fails, or the CSV stays pending, unless something else has installed that API.",
         RequirementUnmet "requirement-unmet" Warning "A required API, package or Kubernetes version is not among what is given."
             "The operator does not start until the cluster has it. Name its bundle, or its plan with `--installed`.",
+        ApiVersionIgnored "api-version-ignored" Warning "OLM installs an object under another API version than it states."
+            "For its core kinds OLM goes by kind alone. So a removed version still works, but a custom resource of kind \
+             `Secret`, `Service` or `Role` becomes the built-in one.",
         UnknownField "unknown-field" Warning "A field is unknown, and is silently dropped."
             "It is usually misspelled, or indented under the wrong key.",
         ApiOwnedTwice "api-owned-twice" Error "Two operators in one namespace own the same API."
@@ -163,6 +167,8 @@ codes! {
             "It is missing, unknown, or removed by the release that `--kube-version` names.",
         WrongType "wrong-type" Error "A value has the wrong type, or is no valid quantity."
             "The object cannot be decoded. A bare `true` or `8080` where a string is meant needs quotes.",
+        ObjectTooLarge "object-too-large" Error "An object is too large for etcd."
+            "As JSON it may have about 1.5 MiB. Descriptions are usually most of a large CRD.",
         NameInvalid "name-invalid" Error "An object's name is not allowed for its kind."
             "A CSV's name is also used as a label value, and so has at most 63 characters.",
         LabelInvalid "label-invalid" Error "A label or a selector is invalid."

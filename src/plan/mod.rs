@@ -17,6 +17,7 @@ pub use dependencies::Prune;
 pub(crate) use dependencies::retention;
 pub use document::StepForm;
 pub use fingerprint::Fingerprint;
+pub(crate) use planner::DEFAULT_CATALOG_NAMESPACE;
 pub use planner::Planner;
 pub use step::{Origin, Step};
 

@@ -43,6 +43,17 @@ fn on_creating() {
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
+#[test]
+fn on_the_size_that_etcd_stores() {
+    let space = space!("sizes");
+    for (size, faulty) in [(1_600_000, true), (1_500_000, false)] {
+        let mut large = crate::support::draft::crd(&space.group());
+        large["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["description"] = "a".repeat(size).into();
+        let answer = space.server.send("POST", crate::server::CRDS, &large);
+        assert_eq!(disagreement("size", faulty, &errors(&large, None), answer), None);
+    }
+}
+
 fn update(server: &Server, path: &str, object: &Value) -> (u16, Value) {
     let mut object = object.clone();
     loop {

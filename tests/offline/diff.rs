@@ -124,6 +124,21 @@ fn a_large_change_to_a_crd_is_summed_up_unless_full() {
 }
 
 #[test]
+fn what_changes_alike_is_said_once() {
+    let served_by = |name: &str| {
+        let webhooks = ["a", "b"].map(|webhook| json!({"generateName": webhook, "deploymentName": name}));
+        let draft = Draft::new("a", "1.0.0").csv("/spec/webhookdefinitions", &json!(webhooks).to_string());
+        let labelled = format!("metadata: {{labels: {{app: {name}}}}}");
+        draft
+            .csv("/spec/install/spec/deployments/0/name", name)
+            .ships("Role", "x", &labelled)
+            .ships("Role", "y", &labelled)
+    };
+    let parts = ["[generateName=a, b].deploymentName", "update Role/x, y", r#"deployments[new].name: "old" -> "new""#];
+    diff(&served_by("old"), &served_by("new"), "").says(&parts);
+}
+
+#[test]
 fn secret_values_are_never_printed_and_text_stays_text() {
     let draft = |value: &str| {
         let applied =

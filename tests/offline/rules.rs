@@ -161,6 +161,30 @@ fn table() -> Vec<(Code, Vec<Draft>, Draft, Draft)> {
         "",
     );
     row(Code::BundleAnnotation, &[], &annotated("manifests/"), "deploy/", "manifests");
+    row(
+        Code::ChannelInvalid,
+        &[],
+        &|name| {
+            annotated("stable")(&format!("stable\n  operators.operatorframework.io.bundle.channel.default.v1: {name}"))
+        },
+        "beta",
+        "stable",
+    );
+    row(Code::UpgradeEdgeMissing, &[], &csv("/spec/replaces"), "a.v2.0.0", "a.v1.0.0");
+    row(
+        Code::ApiVersionIgnored,
+        &[],
+        &|version| manifest(&format!("{{apiVersion: {version}, kind: Secret, metadata: {{name: a}}}}")),
+        "example.com/v1",
+        "v1",
+    );
+    row(
+        Code::ObjectTooLarge,
+        &[],
+        &|size| new().with(schema(&format!("{{type: string, description: {}}}", "a".repeat(size.parse().unwrap())))),
+        "1600000",
+        "1500000",
+    );
     row(Code::ChannelInvalid, &[], &annotated("stable"), "a, b", "a,b");
     row(Code::VersionInvalid, &[], &csv("/spec/version"), "'2.0'", "2.0.0-rc.1+a");
     row(Code::VersionInvalid, &[], &csv("/spec/minKubeVersion"), "'1.28'", "v1.28.0");

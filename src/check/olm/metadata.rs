@@ -3,8 +3,8 @@
 use crate::bundle::annotations::{CHANNELS, DEFAULT_CHANNEL, MANIFESTS, MEDIA_TYPE, METADATA};
 use crate::bundle::csv::tolerant_version;
 use crate::bundle::{Encoding, config_map, properties};
-use crate::check::Subject;
 use crate::check::ranges::Range;
+use crate::check::{Edges, Subject};
 use crate::finding::{Code, Finding};
 use crate::object::{Fields, path};
 
@@ -49,6 +49,10 @@ pub(super) fn channels(subject: &Subject<'_>) {
             format!("the default channel is named `{default}`"),
             "name one channel, without spaces",
         );
+    } else if !default.is_empty() && !listed.is_empty() && !listed.split(',').any(|channel| channel.trim() == default) {
+        let message =
+            format!("the default channel `{default}` is not among this bundle's, so another bundle must be in it");
+        report(DEFAULT_CHANNEL, message, "name one of the bundle's channels, unless the package has this one already");
     }
 }
 
@@ -59,6 +63,14 @@ pub(super) fn versions(subject: &Subject<'_>) {
     if let Some(meant) = tolerant_version(version.text()).filter(|_| version.text().parse::<semver::Version>().is_err())
     {
         version.fail(format!("is `{}`, which a catalog build refuses", version.text()), format!("write `{meant}`"));
+    }
+    let name = subject.new.release.name().as_str();
+    if subject.bundle().is_some_and(|bundle| Edges::of(&bundle.csv.manifest).lead_from(name, None)) {
+        let edges = spec.coded(Code::UpgradeEdgeMissing).get("replaces");
+        edges.fail(
+            "or `spec.skips` names the CSV itself, which a catalog build refuses",
+            "name the previous version's CSV",
+        );
     }
     let minimum = spec.get("minKubeVersion");
     match minimum.text().trim_start_matches('v').parse::<semver::Version>() {

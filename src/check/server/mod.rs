@@ -21,6 +21,8 @@ use crate::object::kinds::{self, OlmKind};
 
 pub(super) const RULES: &[fn(&Subject<'_>)] = &[objects, deployment::deployments];
 
+const ETCD_LIMIT: usize = 3 << 19;
+
 /// Old versions of the kinds that OLM sends as written, and the minor release that removed each.
 const REMOVED: [(&str, &str, u64); 5] = [
     ("apiextensions.k8s.io/v1beta1", kinds::CRD, 22),
@@ -35,6 +37,13 @@ fn objects(subject: &Subject<'_>) {
         let Some(known) = kinds::olm_kind(&step.object().kind) else { continue };
         let object = subject.at(step, Code::WrongType);
         metadata::object(&object);
+        let size = step.body.to_json().len();
+        if size > ETCD_LIMIT {
+            let hint = "shrink it, for example by generating CRDs without descriptions";
+            object
+                .coded(Code::ObjectTooLarge)
+                .fail(format!("has {size} bytes as JSON, and etcd stores {ETCD_LIMIT}"), hint);
+        }
         if !is_current(subject, &object, known) {
             continue;
         }
@@ -63,7 +72,24 @@ fn is_current(subject: &Subject<'_>, object: &Cursor<'_>, known: &OlmKind) -> bo
     let stated = object.get("apiVersion").coded(Code::ApiRemoved);
     // Kinds from CRDs have whatever versions the cluster gives them.
     let is_built_in = known.kind == kinds::CRD || REMOVED.iter().any(|row| row.1 == known.kind);
-    if stated.text() == known.api_version || (known.typed && known.kind != kinds::CRD) {
+    if stated.text() == known.api_version {
+        return true;
+    }
+    if known.typed && known.kind != kinds::CRD {
+        // A CSV without one has its own error.
+        if known.kind != kinds::CSV || stated.is_set() {
+            let problem = format!(
+                "is `{}`, but OLM installs the object as a {} of {}",
+                stated.text(),
+                known.kind,
+                known.api_version
+            );
+            let hint = format!(
+                "write `apiVersion: {}`; if it is a sample custom resource, move it to alm-examples",
+                known.api_version
+            );
+            stated.coded(Code::ApiVersionIgnored).fail(problem, hint);
+        }
         return true;
     }
     let hint = format!("convert it to {}", known.api_version);

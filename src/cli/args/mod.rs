@@ -35,7 +35,7 @@ pub(super) enum Command {
     Plan(Plan),
     /// Print the plan's fingerprint
     Fingerprint(Fingerprint),
-    /// Print a bundle's ConfigMap, as OLM's unpacker would write it
+    /// Print a bundle's ConfigMap, in --catalog-namespace or else --namespace
     Configmap(ConfigMap),
     /// Say why an install or upgrade would fail
     #[command(after_help = AFTER_HELP)]

@@ -8,7 +8,7 @@ use crate::bundle::config_map;
 use crate::cli::args::{self, DataFormat, PlanFormat, Steps};
 use crate::cli::{Exit, Failure, Outcome, render, terminal};
 use crate::finding::{Code, Finding};
-use crate::plan::document;
+use crate::plan::{DEFAULT_CATALOG_NAMESPACE, document};
 use crate::yaml::{self, json};
 use crate::{Encoding, Loader, Plan};
 
@@ -106,7 +106,8 @@ pub(in crate::cli) fn config_map(args: &args::ConfigMap) -> Outcome {
         let hint = if args.gzip { config_map::too_large(data, size).hint } else { "pass --gzip".to_owned() };
         terminal::note(&render::findings::message("warning", &message, Some(&hint)));
     }
-    let document = bundle.to_config_map(&args.planning.planner(&loader)?.target.catalog_namespace, encoding);
+    let namespace = args.planning.catalog_namespace.as_ref().or(args.planning.namespace.as_ref());
+    let document = bundle.to_config_map(namespace.map_or(DEFAULT_CATALOG_NAMESPACE, String::as_str), encoding);
     let text = if args.output == DataFormat::Json { json::to_pretty(&document) } else { yaml::to_yaml(&document) };
     terminal::print(&text).map(|()| Exit::Fine)
 }

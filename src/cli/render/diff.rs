@@ -81,6 +81,8 @@ fn markdown(title: &str, sections: &[(&str, Vec<Line>)]) -> String {
 fn finding_lines(findings: &[Finding], full: bool) -> Vec<Line> {
     let (schema, mut shown): (Vec<_>, Vec<_>) =
         findings.iter().partition(|finding| finding.code == Code::SchemaTightened && !full);
+    // A dropped CRD is listed as retained.
+    shown.retain(|finding| full || finding.code != Code::CrdDropped);
     shown.sort_by_key(|finding| !finding.is_error());
     let line = |finding: &&Finding| {
         let text = format!(

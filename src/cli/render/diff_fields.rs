@@ -1,6 +1,6 @@
 //! The changed fields of one object, condensed unless `--full` is given.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::diff::Line;
@@ -15,7 +15,6 @@ const SMALL_CRD: usize = 4;
 const NAMES_SHOWN: usize = 6;
 const TEXT_LINES: usize = 10;
 const SCHEMA: &str = ".openAPIV3Schema";
-const GENERATOR: &str = "controller-gen.kubebuilder.io/version";
 /// What a CSV says only to people and consoles.
 const PROSE: [&str; 17] = [
     "alm-examples",
@@ -45,39 +44,60 @@ pub(super) enum Detail {
 }
 
 pub(super) fn lines(change: &Change, images: &[ImageChange], detail: Detail) -> Vec<Line> {
-    let fields = change.fields.iter();
     if detail == Detail::Full {
-        return fields.flat_map(|field| spelled_out(&field.path, field, usize::MAX)).collect();
+        return change.fields.iter().flat_map(|field| spelled_out(&field.path, field, usize::MAX)).collect();
     }
-    if change.object.is_crd() {
-        let (schema, others): (Vec<_>, Vec<_>) = fields.partition(|field| field.path.contains(SCHEMA));
-        let (stamps, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|field| field.path.contains(GENERATOR));
-        let mut lines: Vec<_> = others.into_iter().flat_map(brief).chain(schema_lines(&schema, detail)).collect();
-        lines.extend(
-            (lines.is_empty() && !stamps.is_empty()).then(|| (' ', "only the version of its generator".to_owned())),
-        );
-        return lines;
-    }
-    if !change.object.is_csv() {
-        return fields.flat_map(brief).collect();
-    }
-    let is_listed_image = |field: &FieldChange| {
-        let is_it = |image: &ImageChange| field.new.as_ref().and_then(Value::as_str) == image.new.as_deref();
-        field.path.starts_with("spec.relatedImages")
-            || (field.new.as_ref().is_some_and(Value::is_string) && images.iter().any(is_it))
+    let (is_csv, is_crd) = (change.object.is_csv(), change.object.is_crd());
+    let is_said_elsewhere = |field: &FieldChange| {
+        let is_it = |image: &ImageChange| image.new.as_deref().is_some_and(|new| field.new == Some(new.into()));
+        field.path == "metadata.name" || field.path.starts_with("spec.relatedImages") || images.iter().any(is_it)
     };
-    let (mut lines, mut prose) = (Vec::new(), IndexSet::new());
-    for field in fields.filter(|field| field.path != "metadata.name" && !is_listed_image(field)) {
-        match prose_topic(&field.path) {
+    let (mut listed, mut schema, mut prose) = (Vec::new(), Vec::new(), IndexSet::new());
+    for field in change.fields.iter().filter(|field| !(is_csv && is_said_elsewhere(field))) {
+        let topic = if is_csv { csv_prose(&field.path) } else { crd_prose(&field.path).filter(|_| is_crd) };
+        match topic {
+            _ if is_crd && field.path.contains(SCHEMA) => schema.push(field),
             Some(topic) => _ = prose.insert(topic),
-            None => lines.extend(brief(field)),
+            None => listed.push(field),
         }
     }
+    let mut lines: Vec<_> = folded(&listed).iter().flat_map(brief).chain(schema_lines(&schema, detail)).collect();
     lines.extend((!prose.is_empty()).then(|| (' ', format!("also descriptive: {}", Vec::from_iter(prose).join(", ")))));
     lines
 }
 
-fn prose_topic(path: &str) -> Option<&'static str> {
+fn crd_prose(path: &str) -> Option<&'static str> {
+    let topics =
+        [("controller-gen.kubebuilder.io/version", "generator"), ("additionalPrinterColumns", "printer columns")];
+    topics.into_iter().find_map(|(part, topic)| path.contains(part).then_some(topic))
+}
+
+/// Joins the items of a keyed list that change alike. Of a CRD that a CSV starts or stops listing, the name is enough.
+fn folded(fields: &[&FieldChange]) -> Vec<FieldChange> {
+    let mut alike = IndexMap::<_, (Vec<&str>, FieldChange)>::new();
+    for (position, &field) in fields.iter().enumerate() {
+        let item = field.path.split_once(']').and_then(|(start, rest)| Some((start.split_once('=')?, rest)));
+        let ((list, label), rest) = item.unwrap_or(((&field.path, ""), ""));
+        let mut field = field.clone();
+        if list.starts_with("spec.customresourcedefinitions") && item.is_some() && rest.is_empty() {
+            field.old.iter_mut().chain(&mut field.new).for_each(|entry| *entry = "…".into());
+        }
+        let values = [&field.old, &field.new].map(|side| side.as_ref().map(json::to_string));
+        alike
+            .entry((item.is_none().then_some(position), list, rest, values))
+            .or_insert((Vec::new(), field))
+            .0
+            .push(label);
+    }
+    let joined = |((_, list, rest, _), (labels, field)): ((_, &str, &str, _), (Vec<&str>, FieldChange))| match labels[..]
+    {
+        [_] => field,
+        _ => FieldChange { path: format!("{list}={}]{rest}", labels.join(", ")), ..field },
+    };
+    alike.into_iter().map(joined).collect()
+}
+
+fn csv_prose(path: &str) -> Option<&'static str> {
     if path.starts_with("spec.customresourcedefinitions") && path.contains("].resources") {
         return Some("Descriptors");
     }
@@ -144,7 +164,7 @@ fn changed_members(old: &[String], new: &[String], width: usize) -> Option<Vec<L
         let others: std::collections::HashSet<_> = those.iter().collect();
         let lines: Vec<Line> = these
             .iter()
-            .filter(|each| !others.contains(each))
+            .filter(|each| !others.contains(each) && !each.trim().is_empty())
             .map(|each| (sign, format!("  {}", shorten(each, width))))
             .collect();
         let most = if width == usize::MAX { width } else { TEXT_LINES };
