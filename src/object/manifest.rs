@@ -15,7 +15,7 @@ use crate::yaml::{Node, json};
 #[derive(Clone, Debug)]
 pub(crate) struct Manifest {
     outline: Value,
-    crd_spec: Option<Arc<String>>,
+    crd_spec: Option<Arc<Vec<u8>>>,
     whole: OnceLock<Value>,
 }
 
@@ -31,7 +31,7 @@ impl Manifest {
     pub fn read(node: Node<'_>) -> Self {
         let is_crd = node.get("kind").and_then(Node::as_str) == Some(kinds::CRD);
         let Some(spec) = node.get("spec").filter(|_| is_crd) else { return Self::new(node.to_value()) };
-        let mut spec_json = String::new();
+        let mut spec_json = Vec::new();
         spec.write_json(&mut spec_json);
         let outline = |key: &str, member: Node<'_>| match key {
             "spec" => member.to_value_without(&["schema", "validation"]),
@@ -72,12 +72,15 @@ impl Manifest {
     }
 
     pub fn to_json(&self) -> String {
-        let mut out = String::with_capacity(self.crd_spec.as_ref().map_or(0, |spec| spec.len()) + 1024);
-        json::write_map(self.outline.entries(), &mut out, |key, member, out| match (key, &self.crd_spec) {
-            ("spec", Some(spec)) => out.push_str(spec),
+        json::text_of(|out| self.write_json(out))
+    }
+
+    fn write_json(&self, out: &mut Vec<u8>) {
+        out.reserve(self.crd_spec.as_ref().map_or(0, |spec| spec.len()) + 1024);
+        json::write_map(self.outline.entries(), out, |key, member, out| match (key, &self.crd_spec) {
+            ("spec", Some(spec)) => out.extend_from_slice(spec),
             _ => json::write(member, out),
         });
-        out
     }
 
     /// The object with every quantity in its one spelling.
@@ -91,6 +94,11 @@ impl Manifest {
 
     /// Equal for manifests that are equal by value.
     pub fn digest(&self) -> Digest {
-        Digest::of(if self.crd_spec.is_some() { self.to_json() } else { json::to_string(&self.by_value()) })
+        let mut canonical = Vec::new();
+        match self.crd_spec {
+            Some(_) => self.write_json(&mut canonical),
+            None => json::write(&self.by_value(), &mut canonical),
+        }
+        Digest::of(canonical)
     }
 }

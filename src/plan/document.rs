@@ -156,8 +156,5 @@ pub(super) fn restore_sharing(step: &mut Step, sharing: &Value) {
 
 /// The size of an InstallPlan, if a cluster would not store it.
 pub(crate) fn oversize(install_plan: &Value) -> Option<usize> {
-    // Escaping at most doubles a manifest, so most plans need not be written out to tell.
-    let steps = install_plan["status"]["plan"].items().iter();
-    let bound: usize = steps.map(|step| 2 * step["resource"]["manifest"].text().len() + 2000).sum();
-    (bound > MAX_PLAN_BYTES).then(|| json::to_string(install_plan).len()).filter(|&size| size > MAX_PLAN_BYTES)
+    Some(json::length(install_plan)).filter(|&size| size > MAX_PLAN_BYTES)
 }

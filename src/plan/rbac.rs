@@ -93,8 +93,10 @@ pub(super) fn looks_generated(id: &ObjectId, object: &Value, csv: &CsvName) -> b
 
 /// Go's JSON also escapes what is unsafe in HTML.
 fn go_string(text: &str) -> String {
-    let mut plain = String::new();
-    json::write_string(text, &mut plain);
+    let plain = json::text_of(|out| json::write_string(text, out));
+    if plain.is_ascii() && !plain.contains(['<', '>', '&']) {
+        return plain;
+    }
     ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(plain, |json, unsafe_character| {
         match json.contains(unsafe_character) {
             true => json.replace(unsafe_character, &format!("\\u{:04x}", u32::from(unsafe_character))),

@@ -2,15 +2,37 @@
 //!
 //! Keys are sorted here, because any crate in a user's build can make serde_json keep insertion order.
 
-use std::fmt::Write;
+use std::io::Write;
 
 use serde::Deserialize;
 use serde_json::{Map, Number, Value};
 
 pub(crate) fn to_string(value: &Value) -> String {
-    let mut out = String::new();
-    write(value, &mut out);
-    out
+    text_of(|out| write(value, out))
+}
+
+/// Runs a writer. They work on bytes, which is faster, and keep UTF-8 whole.
+pub(crate) fn text_of(write: impl FnOnce(&mut Vec<u8>)) -> String {
+    let mut out = Vec::new();
+    write(&mut out);
+    String::from_utf8(out).unwrap_or_default()
+}
+
+/// The length of [`to_string`]'s text, where the strings hold no control characters.
+pub(crate) fn length(value: &Value) -> usize {
+    // Counting in a byte lets the compiler vectorise it.
+    let escapes = |chunk: &[u8]| chunk.iter().fold(0_u8, |sum, &byte| sum + u8::from((byte == b'"') | (byte == b'\\')));
+    let quoted = |text: &str| {
+        text.len() + 2 + text.as_bytes().chunks(128).map(|chunk| usize::from(escapes(chunk))).sum::<usize>()
+    };
+    match value {
+        Value::String(text) => quoted(text),
+        Value::Array(items) => 1 + items.len().max(1) + items.iter().map(length).sum::<usize>(),
+        Value::Object(map) => {
+            1 + map.len().max(1) + map.iter().map(|(key, member)| quoted(key) + 1 + length(member)).sum::<usize>()
+        }
+        scalar => to_string(scalar).len(),
+    }
 }
 
 /// Reads canonical JSON that we wrote, which may nest deeper than serde_json allows by default.
@@ -28,10 +50,10 @@ pub(crate) fn sorted(map: &Map<String, Value>) -> impl Iterator<Item = (&str, &V
     entries().take(if in_order { map.len() } else { 0 }).chain(reordered)
 }
 
-pub(crate) fn write(value: &Value, out: &mut String) {
+pub(crate) fn write(value: &Value, out: &mut Vec<u8>) {
     match value {
-        Value::Null => out.push_str("null"),
-        Value::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
+        Value::Null => out.extend_from_slice(b"null"),
+        Value::Bool(value) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
         Value::Number(number) => write_number(number, out),
         Value::String(text) => write_string(text, out),
         Value::Array(items) => write_list(items.iter(), out, write),
@@ -39,36 +61,36 @@ pub(crate) fn write(value: &Value, out: &mut String) {
     }
 }
 
-pub(crate) fn write_list<T>(items: impl Iterator<Item = T>, out: &mut String, write_item: impl Fn(T, &mut String)) {
-    out.push('[');
+pub(crate) fn write_list<T>(items: impl Iterator<Item = T>, out: &mut Vec<u8>, write_item: impl Fn(T, &mut Vec<u8>)) {
+    out.push(b'[');
     for (index, item) in items.enumerate() {
         if index > 0 {
-            out.push(',');
+            out.push(b',');
         }
         write_item(item, out);
     }
-    out.push(']');
+    out.push(b']');
 }
 
 pub(crate) fn write_map<'k, T>(
     entries: impl Iterator<Item = (&'k str, T)>,
-    out: &mut String,
-    write_value: impl Fn(&str, T, &mut String),
+    out: &mut Vec<u8>,
+    write_value: impl Fn(&str, T, &mut Vec<u8>),
 ) {
-    out.push('{');
+    out.push(b'{');
     for (index, (key, value)) in entries.enumerate() {
         if index > 0 {
-            out.push(',');
+            out.push(b',');
         }
         write_string(key, out);
-        out.push(':');
+        out.push(b':');
         write_value(key, value, out);
     }
-    out.push('}');
+    out.push(b'}');
 }
 
 /// Floats are spelled as Go and JavaScript spell them.
-fn write_number(number: &Number, out: &mut String) {
+fn write_number(number: &Number, out: &mut Vec<u8>) {
     let _ = match number.as_f64().filter(|_| number.is_f64()) {
         None => write!(out, "{number}"),
         Some(float) if float.abs() >= 1e21 => write!(out, "{}", format!("{float:e}").replace('e', "e+")),
@@ -77,41 +99,50 @@ fn write_number(number: &Number, out: &mut String) {
     };
 }
 
-pub(crate) fn write_string(text: &str, out: &mut String) {
-    out.reserve(text.len() + 2);
-    out.push('"');
-    let mut start = 0;
-    while let Some(at) = next_escape(text.as_bytes(), start) {
-        out.push_str(&text[start..at]);
-        match text.as_bytes()[at] {
-            b'"' => out.push_str("\\\""),
-            b'\\' => out.push_str("\\\\"),
-            b'\n' => out.push_str("\\n"),
-            b'\r' => out.push_str("\\r"),
-            b'\t' => out.push_str("\\t"),
-            0x08 => out.push_str("\\b"),
-            0x0C => out.push_str("\\f"),
-            control => _ = write!(out, "\\u{control:04x}"),
+/// Copies eight bytes at a time, and takes back what follows a byte that needs an escape.
+pub(crate) fn write_string(text: &str, out: &mut Vec<u8>) {
+    out.reserve(text.len() + text.len() / 4 + 16);
+    out.push(b'"');
+    let mut rest = text.as_bytes();
+    while let Some(chunk) = rest.first_chunk::<8>() {
+        out.extend_from_slice(chunk);
+        let plain = plain_bytes(u64::from_le_bytes(*chunk));
+        if plain == 8 {
+            rest = &rest[8..];
+            continue;
         }
-        start = at + 1;
+        out.truncate(out.len() - 8 + plain);
+        write_byte(chunk[plain], out);
+        rest = &rest[plain + 1..];
     }
-    out.push_str(&text[start..]);
-    out.push('"');
+    rest.iter().for_each(|&byte| write_byte(byte, out));
+    out.push(b'"');
 }
 
-/// The next quote, backslash or byte below 0x20, tested eight bytes at a time.
-fn next_escape(bytes: &[u8], mut at: usize) -> Option<usize> {
+/// How many bytes of the word come before the first quote, backslash or byte below 0x20.
+fn plain_bytes(word: u64) -> usize {
     const ONES: u64 = u64::MAX / 255;
     // Sets the high bit of the first byte that is below `limit`, and of none before it.
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
-    while let Some(chunk) = bytes[at..].first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        match below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1) {
-            0 => at += 8,
-            found => return Some(at + found.trailing_zeros() as usize / 8),
-        }
+    (below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1)).trailing_zeros() as usize / 8
+}
+
+#[inline]
+fn write_byte(byte: u8, out: &mut Vec<u8>) {
+    match byte {
+        b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
+        0x20.. => out.push(byte),
+        b'\n' => out.extend_from_slice(b"\\n"),
+        _ => write_control(byte, out),
     }
-    bytes[at..].iter().position(|&byte| byte < 0x20 || byte == b'"' || byte == b'\\').map(|offset| at + offset)
+}
+
+#[cold]
+fn write_control(byte: u8, out: &mut Vec<u8>) {
+    let _ = match [(b'\r', 'r'), (b'\t', 't'), (0x08, 'b'), (0x0C, 'f')].into_iter().find(|short| short.0 == byte) {
+        Some((_, letter)) => write!(out, "\\{letter}"),
+        None => write!(out, "\\u{byte:04x}"),
+    };
 }
 
 /// Also escapes the control characters that JSON allows raw, but that a terminal would obey.
@@ -124,7 +155,7 @@ pub(crate) fn for_terminal(json: String) -> String {
     let mut out = String::with_capacity(json.len() + 16);
     for character in json.chars() {
         match character {
-            '\u{7F}'..='\u{9F}' => _ = write!(out, "\\u{:04x}", u32::from(character)),
+            '\u{7F}'..='\u{9F}' => out.push_str(&format!("\\u{:04x}", u32::from(character))),
             _ => out.push(character),
         }
     }

@@ -179,8 +179,10 @@ proptest! {
     fn both_routes_give_the_same_canonical_json(value in any_value()) {
         let value = json!({"k": value});
         let canonical = json::to_string(&value);
-        let mut direct = String::new();
-        parse(&Arc::new(to_yaml(&value))).unwrap().documents().next().unwrap().write_json(&mut direct);
+        let tree = parse(&Arc::new(to_yaml(&value))).unwrap();
+        let direct = json::text_of(|out| tree.documents().next().unwrap().write_json(out));
+        let step = json!([{"manifest": canonical}, {}, 1]);
+        prop_assert_eq!(json::length(&step), json::to_string(&step).len());
         prop_assert_eq!(&direct, &canonical);
         prop_assert_eq!(&read(json::for_terminal(canonical)).unwrap()[0], &value);
     }

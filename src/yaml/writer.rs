@@ -46,7 +46,7 @@ fn write_node(value: &Value, indent: usize, out: &mut String) {
             match value {
                 Value::String(text) => write_line(text, out),
                 Value::Number(number) if number.is_f64() => write_float(number, out),
-                _ => json::write(value, out),
+                _ => out.push_str(&json::to_string(value)),
             }
             out.push('\n');
         }

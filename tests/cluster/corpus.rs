@@ -27,18 +27,23 @@ fn the_server_accepts_a_submit_of_every_bundle() {
     );
 }
 
+/// Stand-ins for the APIs that were present when OLM's outcomes were recorded.
+fn define_add_ons(server: &Server) {
+    let console = ["ConsoleYAMLSample", "ConsoleQuickStart", "ConsoleCLIDownload", "ConsoleLink", "ConsolePlugin"];
+    for (group, scope, kinds) in [
+        ("monitoring.coreos.com", "Namespaced", &["ServiceMonitor", "PrometheusRule"][..]),
+        ("autoscaling.k8s.io", "Namespaced", &["VerticalPodAutoscaler"]),
+        ("console.openshift.io", "Cluster", &console),
+    ] {
+        let is_absent = |kind: &&&str| server.get(&format!("{CRDS}/{}s.{group}", kind.to_lowercase())).is_null();
+        kinds.iter().filter(is_absent).for_each(|kind| server.define_open(group, "v1", kind, scope));
+    }
+}
+
 /// `INSTALLPLAN_SAMPLE` says how many of the bundles that OLM completed are drawn.
 #[test]
 fn a_second_apply_of_a_real_bundle_writes_nothing() {
     let Some(server) = Server::with_olm() else { return };
-    // The APIs that were present when OLM's outcomes were recorded.
-    ["ServiceMonitor", "PrometheusRule"]
-        .iter()
-        .for_each(|kind| server.define_open("monitoring.coreos.com", "v1", kind, "Namespaced"));
-    server.define_open("autoscaling.k8s.io", "v1", "VerticalPodAutoscaler", "Namespaced");
-    for kind in ["YAMLSample", "QuickStart", "CLIDownload", "Link", "Plugin"] {
-        server.define_open("console.openshift.io", "v1", &format!("Console{kind}"), "Cluster");
-    }
     let completed =
         outcomes().into_iter().filter(|outcome| outcome.get("failure").is_none() && outcome.get("from").is_none());
     let mut bundles: Vec<PathBuf> =
@@ -50,7 +55,9 @@ fn a_second_apply_of_a_real_bundle_writes_nothing() {
     let mut problems = Vec::new();
     for (index, bundle) in bundles.iter().enumerate() {
         let (space, line) = (server.space(&format!("real{index}")), format!("apply {}", bundle.display()));
-        let first = space.run(&line);
+        define_add_ons(&server);
+        // A bundle that ships one of the add-ons has to take it from its stand-in.
+        let first = space.run(&format!("{line} --force"));
         let writes = space.writes(|| drop(space.run(&line)));
         let removed = space.run(&format!(
             "apply -o json --prune all --remove {}",
