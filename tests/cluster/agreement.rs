@@ -1,10 +1,15 @@
 //! The real server refuses what `check` calls an error, and takes each near miss.
 
+use std::sync::Mutex;
+
 use serde_json::Value;
 
 use crate::server::{Server, space};
 use crate::support::faults::{self, errors};
 use crate::support::tools::eventually;
+
+/// Both tables use the same cluster-scoped names.
+static NAMES: Mutex<()> = Mutex::new(());
 
 fn collection(object: &Value, namespace: &str) -> String {
     let (api_version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
@@ -32,7 +37,7 @@ fn disagreement(
 
 #[test]
 fn on_creating() {
-    let space = space!("creating");
+    let (space, _turn) = (space!("creating"), NAMES.lock());
     let mut problems = Vec::new();
     for row in faults::on_create() {
         for (object, faulty) in row.objects.iter().zip([true, false]) {
@@ -67,7 +72,7 @@ fn update(server: &Server, path: &str, object: &Value) -> (u16, Value) {
 
 #[test]
 fn on_updating() {
-    let space = space!("updating");
+    let (space, _turn) = (space!("updating"), NAMES.lock());
     let (server, mut problems) = (space.server, Vec::new());
     for row in faults::on_update() {
         let (installed, collection) = (&row.objects[0], collection(&row.objects[0], &space.name));

@@ -93,7 +93,7 @@ pub(super) struct Plan {
     /// Whether steps hold their manifests, or refer to the bundle's ConfigMap, which is then printed too
     #[arg(long, default_value = "inline")]
     pub steps: Steps,
-    /// Write DIR/<name>.yaml instead, unless that plan is already there, and print its path
+    /// Write DIR/NAME.yaml instead, unless that plan is already there, and print its path
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     pub out_dir: Option<PathBuf>,
     #[command(flatten)]
