@@ -31,6 +31,7 @@ use crate::source::{Files, Folder, Loader, NamedFile};
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Bundle(pub(crate) Arc<Contents>);
 
 pub(crate) struct Contents {

@@ -31,6 +31,7 @@ use cursor::Cursor;
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Checker {
     planner: Planner,
     kube_version: KubeVersion,

@@ -13,6 +13,7 @@ use crate::finding::{Code, Error, Finding};
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct KubeVersion {
     pub(super) minor: u64,
 }

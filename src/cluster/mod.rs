@@ -47,6 +47,7 @@ pub enum DryRun {
 
 /// A client, and the options for what is done with it.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Cluster {
     client: kube::Client,
     dry_run: DryRun,

@@ -109,6 +109,7 @@ pub(crate) fn tidy(findings: &mut Vec<Finding>) {
 /// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{}", findings.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n"))]
+#[non_exhaustive]
 pub struct Error {
     findings: Vec<Finding>,
 }

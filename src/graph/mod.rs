@@ -129,6 +129,7 @@ struct Node {
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Graph {
     /// In the plain order, so that a smaller index is a smaller step.
     nodes: Vec<Node>,

@@ -114,6 +114,7 @@ struct State {
 /// assert_eq!(skipped.kind, "RoleBinding");
 /// # Ok::<(), installplan::Error>(())
 /// ```
+#[non_exhaustive]
 pub struct Run<'g> {
     graph: &'g Graph,
     states: Vec<State>,

@@ -17,6 +17,7 @@ use crate::object::{Digest, Encoder};
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Fingerprint(Digest);
 
 impl Fingerprint {

@@ -63,6 +63,7 @@ pub(crate) struct Target {
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Plan {
     pub(crate) target: Target,
     pub(crate) approval: Approval,

@@ -26,6 +26,7 @@ pub(crate) const DEFAULT_CATALOG_NAMESPACE: &str = "olm";
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Planner {
     pub(crate) target: Target,
     approval: Approval,

@@ -53,6 +53,7 @@ impl fmt::Display for Origin {
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Step {
     id: ObjectId,
     resolving: CsvName,

@@ -31,6 +31,7 @@ use crate::finding::{Code, Error, Finding};
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Loader {
     follow_symlinks: bool,
     plain_http: bool,

@@ -249,7 +249,7 @@ fn concurrent_runs_leave_whole_inventories() {
         })
         .collect();
     std::thread::scope(|scope| lines.iter().for_each(|line| drop(scope.spawn(|| space.run(line).exits(0)))));
-    lines[..2].iter().for_each(|line| drop(space.run(line).exits(0)));
+    assert_eq!(space.get("configmaps/shared")["metadata"]["ownerReferences"].as_array().unwrap().len(), 2);
     lines[..2].iter().for_each(|line| space.writes_nothing(|| space.run(line).exits(0)));
     space.run("apply --remove crowd0 --remove crowd1").exits(0);
     assert_eq!(["configmaps", "roles", "clusterserviceversions"].map(|plural| space.list(plural).len()), [0; 3]);

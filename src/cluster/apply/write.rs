@@ -112,7 +112,11 @@ impl Driver<'_> {
                 object["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
                 (self.api.write(Write::Apply, &path, &object).await?, ObjectOutcome::Updated)
             }
-            (None, None) => (self.api.write(Write::Apply, &path, &object).await?, ObjectOutcome::Created),
+            (None, None) => {
+                // A version that no object has: ignored on creation, and a conflict if someone else was faster.
+                object["metadata"]["resourceVersion"] = "1".into();
+                (self.api.write(Write::Apply, &path, &object).await?, ObjectOutcome::Created)
+            }
         };
         self.record(id, Applied { live, outcome, left_to: holder });
         Ok(Outcome::Done)
