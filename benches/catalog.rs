@@ -11,7 +11,7 @@ use std::time::Instant;
 use serde::Deserialize;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_installplan");
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 7;
 
 fn files_under(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
@@ -24,22 +24,22 @@ fn megabytes(path: &Path) -> f64 {
     files_under(path).iter().map(|file| file.metadata().unwrap().len()).sum::<u64>() as f64 / 1e6
 }
 
-/// The median of several runs, in seconds.
-fn time(rounds: usize, mut work: impl FnMut()) -> f64 {
-    let mut once = || {
-        let start = Instant::now();
-        work();
-        start.elapsed().as_secs_f64()
-    };
-    let mut seconds: Vec<_> = (0..rounds).map(|_| once()).collect();
-    seconds.sort_by(f64::total_cmp);
-    seconds[rounds / 2]
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn seconds(work: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64()
 }
 
 fn time_command(rounds: usize, options: &str, path: &Path) -> f64 {
     let mut command = Command::new(BINARY);
     command.args(options.split(' ')).arg(path).stdout(Stdio::null()).stderr(Stdio::null());
-    time(rounds, || assert!(command.status().unwrap().success(), "{options} fails on {}", path.display()))
+    median((0..rounds).map(|_| seconds(|| assert!(command.status().unwrap().success(), "{options} fails"))))
 }
 
 fn peak_memory(options: &str, path: &Path) -> String {
@@ -70,20 +70,23 @@ fn throughput(catalog: &Path) {
         let documents = serde_yaml::Deserializer::from_slice(text).map(serde_yaml::Value::deserialize);
         documents.map_while(Result::ok).for_each(|document| drop(black_box(document)));
     };
-    let baseline = time(ROUNDS, || texts.iter().for_each(parse));
-    println!(
-        "{size:.0} MB in {} files\nserde_yaml, parsing only, from memory: {:.0} MB/s",
-        texts.len(),
-        size / baseline
-    );
-    for command in ["fingerprint --each", "plan --each -o json"] {
-        let [one, two] = [1, 2].map(|jobs| time_command(2 * ROUNDS - 1, &format!("{command} --jobs {jobs}"), catalog));
-        println!(
-            "{command}: {:.0} MB/s, {:.1} times serde_yaml; two threads {:.2} times one",
-            size / one,
-            baseline / one,
-            one / two
-        );
+    // Each round times everything, so that a machine that speeds up or slows down moves both sides of a ratio.
+    let commands = ["fingerprint --each", "plan --each -o json"];
+    let round = |_| {
+        let threaded = |command| [1, 2].map(|jobs| time_command(1, &format!("{command} --jobs {jobs}"), catalog));
+        (seconds(|| texts.iter().for_each(parse)), commands.map(threaded))
+    };
+    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+    let baseline = median(rounds.iter().map(|(baseline, _)| size / baseline));
+    println!("{size:.0} MB in {} files\nserde_yaml, parsing only, from memory: {baseline:.0} MB/s", texts.len());
+    for (index, command) in commands.iter().enumerate() {
+        let over_rounds = |figure: &dyn Fn(f64, [f64; 2]) -> f64| {
+            median(rounds.iter().map(|(baseline, times)| figure(*baseline, times[index])))
+        };
+        let speed = over_rounds(&|_, [one, _]| size / one);
+        let ratio = over_rounds(&|baseline, [one, _]| baseline / one);
+        let scaling = over_rounds(&|_, [one, two]| one / two);
+        println!("{command}: {speed:.0} MB/s, {ratio:.1} times serde_yaml; two threads {scaling:.2} times one");
     }
 }
 
