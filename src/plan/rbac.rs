@@ -98,10 +98,7 @@ fn go_string(text: &str) -> String {
         return plain;
     }
     ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(plain, |json, unsafe_character| {
-        match json.contains(unsafe_character) {
-            true => json.replace(unsafe_character, &format!("\\u{:04x}", u32::from(unsafe_character))),
-            false => json,
-        }
+        json.replace(unsafe_character, &format!("\\u{:04x}", u32::from(unsafe_character)))
     })
 }
 

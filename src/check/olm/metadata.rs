@@ -64,14 +64,6 @@ pub(super) fn versions(subject: &Subject<'_>) {
     {
         version.fail(format!("is `{}`, which a catalog build refuses", version.text()), format!("write `{meant}`"));
     }
-    let name = subject.new.release.name().as_str();
-    if subject.bundle().is_some_and(|bundle| Edges::of(&bundle.csv.manifest).lead_from(name, None)) {
-        let edges = spec.coded(Code::UpgradeEdgeMissing).get("replaces");
-        edges.fail(
-            "or `spec.skips` names the CSV itself, which a catalog build refuses",
-            "name the previous version's CSV",
-        );
-    }
     let minimum = spec.get("minKubeVersion");
     match minimum.text().trim_start_matches('v').parse::<semver::Version>() {
         Ok(needed) if (needed.major, needed.minor) > (1, subject.kube_version.minor) => {
@@ -88,6 +80,17 @@ pub(super) fn versions(subject: &Subject<'_>) {
     let skip_range = subject.at(spec.step, Code::RangeInvalid).get("metadata").get("annotations").get("olm.skipRange");
     if !skip_range.text().is_empty() && Range::parse(skip_range.text()).is_none() {
         skip_range.fail(format!("is `{}`, which is no version range", skip_range.text()), RANGE_HINT);
+    }
+}
+
+pub(super) fn edge_to_itself(subject: &Subject<'_>) {
+    let name = subject.new.release.name().as_str();
+    if subject.bundle().is_some_and(|bundle| Edges::of(&bundle.csv.manifest).lead_from(name, None)) {
+        let edges = subject.csv_spec(Code::UpgradeEdgeMissing).get("replaces");
+        edges.fail(
+            "or `spec.skips` names the CSV itself, which a catalog build refuses",
+            "name the previous version's CSV",
+        );
     }
 }
 

@@ -11,6 +11,7 @@ pub(super) const RULES: &[fn(&Subject<'_>)] = &[
     metadata::annotations,
     metadata::channels,
     metadata::versions,
+    metadata::edge_to_itself,
     metadata::dependencies,
     metadata::size,
     objects::supported_kinds,
