@@ -26,7 +26,12 @@ async fn reconcile(config_map: Arc<ConfigMap>, context: Arc<Context>) -> Result<
         let bundle = Bundle::from_config_map(&*config_map)?;
         let plan = context.cluster.plan(&context.planner, &[bundle]).await?;
         let submission = context.cluster.submit(&plan).await?;
-        println!("{}: {} {}", config_map.name_any(), plan.name(), submission.state);
+        println!(
+            "{}: {} {}",
+            config_map.name_any(),
+            plan.name(),
+            submission.state
+        );
     }
     Ok(Action::await_change())
 }
@@ -45,9 +50,15 @@ async fn main() -> Result<(), kube::Error> {
     let client = Client::try_default().await?;
     let namespace = client.default_namespace();
     let planner = Planner::new(namespace).catalog("example", namespace);
-    let context = Arc::new(Context { cluster: Cluster::new(client.clone()), planner });
+    let context = Arc::new(Context {
+        cluster: Cluster::new(client.clone()),
+        planner,
+    });
     let watched = watcher::Config::default().labels("olm.managed=true");
     let controller = Controller::new(Api::<ConfigMap>::default_namespaced(client), watched);
-    controller.run(reconcile, on_error, context).for_each(|_| async {}).await;
+    controller
+        .run(reconcile, on_error, context)
+        .for_each(|_| async {})
+        .await;
     Ok(())
 }

@@ -21,7 +21,10 @@
 //! features off and enable a version of k8s-openapi in your own manifest.
 
 // Parts of the core serve only the optional features.
-#![cfg_attr(not(all(feature = "cli", feature = "cluster", feature = "oci")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "cli", feature = "cluster", feature = "oci")),
+    allow(dead_code, unused_imports)
+)]
 
 mod bundle;
 #[cfg(feature = "check")]
@@ -43,7 +46,10 @@ mod yaml;
 pub use bundle::{Bundle, Encoding};
 pub use finding::{Code, Error, Finding, Severity};
 pub use object::{CsvName, ObjectId, PackageName};
-pub use plan::{Approval, Conflict, ConflictRule, Fingerprint, Holder, Origin, Plan, Planner, Prune, Step, StepForm};
+pub use plan::{
+    Approval, Conflict, ConflictRule, Fingerprint, Holder, Origin, Plan, Planner, Prune, Step,
+    StepForm,
+};
 pub use source::Loader;
 #[cfg(fuzzing)]
 pub use yaml::differential::readers_agree;

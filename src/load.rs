@@ -27,7 +27,10 @@ struct Document<'s> {
 impl Loader {
     /// The bundles at `source`. Only a file of ConfigMaps can hold more than one.
     pub fn bundles(&self, source: impl AsRef<Path>) -> Result<Vec<Bundle>, Error> {
-        all(self.unchecked_bundles(source.as_ref())?.into_iter().map(Bundle::sound))
+        all(self
+            .unchecked_bundles(source.as_ref())?
+            .into_iter()
+            .map(Bundle::sound))
     }
 
     /// The plans in a file: what `plan` or `verify --update` wrote, or InstallPlans exported with their ConfigMaps.
@@ -37,8 +40,11 @@ impl Loader {
         match self.input(source.as_ref(), |_| true)? {
             Input::Plans(plans) => Ok(plans),
             Input::Bundles(_) => {
-                let finding =
-                    Finding::new(Code::SavedPlanInvalid, "this is a bundle, not a saved plan", "name a plan's file");
+                let finding = Finding::new(
+                    Code::SavedPlanInvalid,
+                    "this is a bundle, not a saved plan",
+                    "name a plan's file",
+                );
                 Err(finding.in_file(source.as_ref().display()).into())
             }
         }
@@ -85,37 +91,62 @@ impl<'s> Document<'s> {
         let tree = file.parse().map_err(|finding| Error::from(*finding))?;
         if documents::first(&tree).is_none() {
             let hint = "write it again; the command that made it may have failed";
-            return Err(Finding::new(Code::NotABundle, "the input is empty", hint).in_file(label).into());
+            return Err(Finding::new(Code::NotABundle, "the input is empty", hint)
+                .in_file(label)
+                .into());
         }
-        let objects = documents::unpacked(&file, &tree).into_iter().map(|(node, place)| (node.to_value(), place));
-        Ok(Self { source, label, objects: objects.collect() })
+        let objects = documents::unpacked(&file, &tree)
+            .into_iter()
+            .map(|(node, place)| (node.to_value(), place));
+        Ok(Self {
+            source,
+            label,
+            objects: objects.collect(),
+        })
     }
 
     fn has_plans(&self) -> bool {
-        self.objects.iter().any(|(object, _)| matches!(object["kind"].text(), "InstallPlan" | snapshot::KIND))
+        self.objects
+            .iter()
+            .any(|(object, _)| matches!(object["kind"].text(), "InstallPlan" | snapshot::KIND))
     }
 
     fn bundles(&self) -> Result<Vec<Bundle>, Error> {
-        let config_maps = self.objects.iter().filter(|(object, _)| config_map::holds_a_bundle(object));
-        let bundles =
-            all(config_maps.map(|(object, place)| Bundle::read(config_map::read(object, place, View::Bundle)?)))?;
+        let config_maps = self
+            .objects
+            .iter()
+            .filter(|(object, _)| config_map::holds_a_bundle(object));
+        let bundles = all(config_maps
+            .map(|(object, place)| Bundle::read(config_map::read(object, place, View::Bundle)?)))?;
         let (message, hint) = match self.has_plans() {
             _ if !bundles.is_empty() => return Ok(bundles),
-            true => ("this is a saved plan, not a bundle", "give a plan to `diff`, `submit` or --installed".to_owned()),
-            false => {
-                ("this file is not a bundle, a bundle's ConfigMap or a whole saved plan", source::hint_for(self.source))
-            }
+            true => (
+                "this is a saved plan, not a bundle",
+                "give a plan to `diff`, `submit` or --installed".to_owned(),
+            ),
+            false => (
+                "this file is not a bundle, a bundle's ConfigMap or a whole saved plan",
+                source::hint_for(self.source),
+            ),
         };
-        Err(Finding::new(Code::NotABundle, message, hint).in_file(&self.label).into())
+        Err(Finding::new(Code::NotABundle, message, hint)
+            .in_file(&self.label)
+            .into())
     }
 
     fn plans(self, counts: fn(&Value) -> bool) -> Result<Vec<Plan>, Error> {
-        let (config_maps, others): (Vec<_>, Vec<_>) =
-            self.objects.into_iter().partition(|(object, _)| object["kind"] == "ConfigMap");
-        all(others.into_iter().filter_map(|(object, place)| match object["kind"].text() {
-            "InstallPlan" if counts(&object) => Some(saved::read_verified(&object, &place, &config_maps)),
-            snapshot::KIND => Some(snapshot::read(object, &place)),
-            _ => None,
-        }))
+        let (config_maps, others): (Vec<_>, Vec<_>) = self
+            .objects
+            .into_iter()
+            .partition(|(object, _)| object["kind"] == "ConfigMap");
+        all(others
+            .into_iter()
+            .filter_map(|(object, place)| match object["kind"].text() {
+                "InstallPlan" if counts(&object) => {
+                    Some(saved::read_verified(&object, &place, &config_maps))
+                }
+                snapshot::KIND => Some(snapshot::read(object, &place)),
+                _ => None,
+            }))
     }
 }

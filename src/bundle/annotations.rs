@@ -30,7 +30,12 @@ impl Annotations {
 
     pub fn missing(label: &str) -> Finding {
         let hint = format!("create it, with `annotations:` and below that `{PACKAGE}: NAME`");
-        Finding::new(Code::AnnotationsInvalid, "the bundle has no annotations.yaml", hint).in_file(label)
+        Finding::new(
+            Code::AnnotationsInvalid,
+            "the bundle has no annotations.yaml",
+            hint,
+        )
+        .in_file(label)
     }
 
     pub fn from_file(file: &Arc<File>, findings: &mut Vec<Finding>) -> Self {
@@ -42,14 +47,26 @@ impl Annotations {
             }
         };
         documents::report_notes(file, &tree, findings);
-        let (index, root) =
-            documents::first(&tree).map_or((0, Value::Null), |(index, root)| (index, Node::to_value(root)));
-        Self::from_map(&root["annotations"], Place::new(file, index).below(&path!["annotations"]), findings)
+        let (index, root) = documents::first(&tree).map_or((0, Value::Null), |(index, root)| {
+            (index, Node::to_value(root))
+        });
+        Self::from_map(
+            &root["annotations"],
+            Place::new(file, index).below(&path!["annotations"]),
+            findings,
+        )
     }
 
     pub fn from_map(map: &Value, place: Place, findings: &mut Vec<Finding>) -> Self {
         let mut values = BTreeMap::new();
-        for key in [PACKAGE, CHANNELS, DEFAULT_CHANNEL, MEDIA_TYPE, MANIFESTS, METADATA] {
+        for key in [
+            PACKAGE,
+            CHANNELS,
+            DEFAULT_CHANNEL,
+            MEDIA_TYPE,
+            MANIFESTS,
+            METADATA,
+        ] {
             let mut report = |code, message: String, hint| {
                 findings.push(place.locate(&path![key], Finding::new(code, message, hint)));
             };
@@ -58,21 +75,36 @@ impl Annotations {
                 Value::String(text) => _ = values.insert(key, text.clone()),
                 Value::Array(_) | Value::Object(_) => {
                     let hint = "write one string; channels are separated by commas";
-                    report(Code::AnnotationsInvalid, format!("`{key}` is not a string"), hint);
+                    report(
+                        Code::AnnotationsInvalid,
+                        format!("`{key}` is not a string"),
+                        hint,
+                    );
                 }
                 // OLM's reader turns these back into text, but not always into what was written.
                 scalar => {
                     let read = json::to_string(scalar);
-                    report(Code::ImplicitType, format!("`{key}` is not quoted, and is read as `{read}`"), "quote it");
+                    report(
+                        Code::ImplicitType,
+                        format!("`{key}` is not quoted, and is read as `{read}`"),
+                        "quote it",
+                    );
                     values.insert(key, read);
                 }
             }
         }
         if values.get(PACKAGE).is_none_or(String::is_empty) {
             let hint = format!("add `{PACKAGE}: NAME` below `annotations:`");
-            let finding = Finding::new(Code::AnnotationsInvalid, "the annotations name no package", hint);
+            let finding = Finding::new(
+                Code::AnnotationsInvalid,
+                "the annotations name no package",
+                hint,
+            );
             findings.push(place.locate(&FieldPath::default(), finding));
         }
-        Self { values, place: Some(place) }
+        Self {
+            values,
+            place: Some(place),
+        }
     }
 }

@@ -30,17 +30,29 @@ pub enum Encoding {
 
 pub(crate) fn name(data: &Data) -> String {
     let start = Encoder::new("installplan/bundle/v1");
-    let annotated = data.annotations.values.iter().fold(start, |hash, (key, value)| hash.field(key).field(value));
+    let annotated = data
+        .annotations
+        .values
+        .iter()
+        .fold(start, |hash, (key, value)| hash.field(key).field(value));
     let items = data.items.iter();
-    let whole =
-        items.fold(annotated, |hash, (key, item)| hash.field(item.folder.name()).field(key).field(item.file.bytes()));
+    let whole = items.fold(annotated, |hash, (key, item)| {
+        hash.field(item.folder.name())
+            .field(key)
+            .field(item.file.bytes())
+    });
     format!("bundle-{}", whole.finish().short())
 }
 
 fn compress(bytes: &[u8]) -> String {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     // Writing to memory cannot fail.
-    BASE64_STANDARD.encode(encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap_or_default())
+    BASE64_STANDARD.encode(
+        encoder
+            .write_all(bytes)
+            .and_then(|()| encoder.finish())
+            .unwrap_or_default(),
+    )
 }
 
 /// The size that counts against [`MAX_SIZE`], if it passes that.
@@ -49,25 +61,49 @@ pub(crate) fn oversize(data: &Data, encoding: Encoding) -> Option<usize> {
     let size = match encoding {
         Encoding::Plain => files().map(<[u8]>::len).sum(),
         // Base64 adds a third, and gzip at worst a little: small bundles need not be compressed to tell.
-        Encoding::Gzip if files().map(|bytes| bytes.len() * 7 / 5 + 64).sum::<usize>() <= MAX_SIZE => 0,
+        Encoding::Gzip
+            if files().map(|bytes| bytes.len() * 7 / 5 + 64).sum::<usize>() <= MAX_SIZE =>
+        {
+            0
+        }
         Encoding::Gzip => files().map(|bytes| compress(bytes).len()).sum(),
     };
     (size > MAX_SIZE).then_some(size)
 }
 
 pub(crate) fn too_large(data: &Data, size: usize) -> Finding {
-    let mut files: Vec<_> = data.items.iter().map(|(key, item)| (item.file.bytes().len(), key)).collect();
+    let mut files: Vec<_> = data
+        .items
+        .iter()
+        .map(|(key, item)| (item.file.bytes().len(), key))
+        .collect();
     files.sort_by(|a, b| b.cmp(a));
-    let largest: Vec<_> = files.iter().take(3).map(|(size, key)| format!("{key} ({size} bytes)")).collect();
-    let message = format!("the bundle's ConfigMap holds {size} bytes after gzip and base64; the limit is {MAX_SIZE}");
-    let hint = format!("shrink the largest files, for example by dropping CRD descriptions: {}", largest.join(", "));
+    let largest: Vec<_> = files
+        .iter()
+        .take(3)
+        .map(|(size, key)| format!("{key} ({size} bytes)"))
+        .collect();
+    let message = format!(
+        "the bundle's ConfigMap holds {size} bytes after gzip and base64; the limit is {MAX_SIZE}"
+    );
+    let hint = format!(
+        "shrink the largest files, for example by dropping CRD descriptions: {}",
+        largest.join(", ")
+    );
     Finding::new(Code::BundleTooLarge, message, hint).in_file(&data.label)
 }
 
 pub(super) fn write(data: &Data, namespace: &str, encoding: Encoding) -> Value {
     let mut annotations = json!(data.annotations.values);
-    let metadata = data.items.iter().filter(|(_, item)| item.folder == Folder::Metadata);
-    annotations[METADATA_KEYS] = metadata.map(|(key, _)| key.as_str()).collect::<Vec<_>>().join(",").into();
+    let metadata = data
+        .items
+        .iter()
+        .filter(|(_, item)| item.folder == Folder::Metadata);
+    annotations[METADATA_KEYS] = metadata
+        .map(|(key, _)| key.as_str())
+        .collect::<Vec<_>>()
+        .join(",")
+        .into();
     if encoding == Encoding::Gzip {
         annotations[CONTENT_ENCODING] = GZIP.into();
     }
@@ -77,9 +113,14 @@ pub(super) fn write(data: &Data, namespace: &str, encoding: Encoding) -> Value {
     for (key, item) in &data.items {
         let bytes = item.file.bytes();
         match (encoding, str::from_utf8(bytes)) {
-            (Encoding::Gzip, _) => config_map.set(&["binaryData", key], BASE64_STANDARD.encode(compress(bytes))),
+            (Encoding::Gzip, _) => config_map.set(
+                &["binaryData", key],
+                BASE64_STANDARD.encode(compress(bytes)),
+            ),
             (Encoding::Plain, Ok(text)) => config_map.set(&["data", key], text),
-            (Encoding::Plain, Err(_)) => config_map.set(&["binaryData", key], BASE64_STANDARD.encode(bytes)),
+            (Encoding::Plain, Err(_)) => {
+                config_map.set(&["binaryData", key], BASE64_STANDARD.encode(bytes))
+            }
         }
     }
     config_map
@@ -88,7 +129,10 @@ pub(super) fn write(data: &Data, namespace: &str, encoding: Encoding) -> Value {
 /// Whether this is a bundle's ConfigMap, rather than one that a bundle ships or any other.
 pub(crate) fn holds_a_bundle(object: &Value) -> bool {
     let annotations = &object["metadata"]["annotations"];
-    object["kind"] == "ConfigMap" && [PACKAGE, CONTENT_ENCODING].iter().any(|key| !annotations[key].is_null())
+    object["kind"] == "ConfigMap"
+        && [PACKAGE, CONTENT_ENCODING]
+            .iter()
+            .any(|key| !annotations[key].is_null())
 }
 
 /// Which entries of a ConfigMap count.
@@ -102,9 +146,17 @@ pub(crate) enum View {
 
 pub(crate) fn read(config_map: &Value, place: &Place, view: View) -> Result<Data, Error> {
     let listed = &config_map["metadata"]["annotations"];
-    let label = format!("{}[{}]", place.file.label, config_map["metadata"]["name"].text());
+    let label = format!(
+        "{}[{}]",
+        place.file.label,
+        config_map["metadata"]["name"].text()
+    );
     let (mut budget, mut findings) = (Files::new(&label), Vec::new());
-    let annotations = Annotations::from_map(listed, place.below(&path!["metadata", "annotations"]), &mut findings);
+    let annotations = Annotations::from_map(
+        listed,
+        place.below(&path!["metadata", "annotations"]),
+        &mut findings,
+    );
     let compressed = listed[CONTENT_ENCODING] == GZIP;
     let mut contents = Vec::new();
     let sections: &[&str] = match (compressed, view) {
@@ -113,7 +165,10 @@ pub(crate) fn read(config_map: &Value, place: &Place, view: View) -> Result<Data
         (false, View::Bundle) => &["data", "binaryData"],
     };
     for &section in sections {
-        for (key, value) in config_map[section].entries().filter(|(key, _)| view == View::Olm || !Files::ignores(key)) {
+        for (key, value) in config_map[section]
+            .entries()
+            .filter(|(key, _)| view == View::Olm || !Files::ignores(key))
+        {
             let label = format!("{label}/{key}");
             match decode(&label, value, section == "binaryData", compressed)? {
                 Some(bytes) => {
@@ -121,9 +176,15 @@ pub(crate) fn read(config_map: &Value, place: &Place, view: View) -> Result<Data
                     contents.push((key, File::new(label, bytes)));
                 }
                 None => {
-                    let form = if compressed { "base64 of base64 of gzip" } else { "a string, in base64 if binary" };
-                    let message = format!("the ConfigMap's value of `{key}` is cut short or is not {form}");
-                    let finding = Finding::new(Code::CorruptArchive, message, "export the ConfigMap again");
+                    let form = if compressed {
+                        "base64 of base64 of gzip"
+                    } else {
+                        "a string, in base64 if binary"
+                    };
+                    let message =
+                        format!("the ConfigMap's value of `{key}` is cut short or is not {form}");
+                    let finding =
+                        Finding::new(Code::CorruptArchive, message, "export the ConfigMap again");
                     findings.push(place.locate(&path![section, key], finding));
                 }
             }
@@ -134,14 +195,28 @@ pub(crate) fn read(config_map: &Value, place: &Place, view: View) -> Result<Data
         _ => looks_like_metadata(file),
     };
     let items = contents.into_iter().map(|(key, file)| {
-        let folder = if is_metadata(key, &file) { Folder::Metadata } else { Folder::Manifests };
+        let folder = if is_metadata(key, &file) {
+            Folder::Metadata
+        } else {
+            Folder::Manifests
+        };
         (key.to_owned(), Item { folder, file })
     });
-    Ok(Data { items: items.collect(), label, annotations, findings })
+    Ok(Data {
+        items: items.collect(),
+        label,
+        annotations,
+        findings,
+    })
 }
 
 /// `None` for a value that is not in its encoding; an error for one past the limit.
-fn decode(label: &str, value: &Value, binary: bool, compressed: bool) -> Result<Option<Vec<u8>>, Error> {
+fn decode(
+    label: &str,
+    value: &Value,
+    binary: bool,
+    compressed: bool,
+) -> Result<Option<Vec<u8>>, Error> {
     let base64 = |mut text: Vec<u8>| {
         text.retain(|byte| !byte.is_ascii_whitespace());
         BASE64_STANDARD.decode(text).ok()
@@ -151,9 +226,22 @@ fn decode(label: &str, value: &Value, binary: bool, compressed: bool) -> Result<
     if !compressed {
         return Ok(bytes);
     }
-    let Some(gzip) = bytes.and_then(base64) else { return Ok(None) };
-    match read_limited(label, flate2::bufread::MultiGzDecoder::new(gzip.as_slice()), MAX_FILE_BYTES) {
-        Err(error) if error.findings().iter().any(|finding| finding.code == Code::LimitExceeded) => Err(error),
+    let Some(gzip) = bytes.and_then(base64) else {
+        return Ok(None);
+    };
+    match read_limited(
+        label,
+        flate2::bufread::MultiGzDecoder::new(gzip.as_slice()),
+        MAX_FILE_BYTES,
+    ) {
+        Err(error)
+            if error
+                .findings()
+                .iter()
+                .any(|finding| finding.code == Code::LimitExceeded) =>
+        {
+            Err(error)
+        }
         inflated => Ok(inflated.ok()),
     }
 }

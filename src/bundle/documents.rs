@@ -25,8 +25,15 @@ impl Object {
         self.manifest.id()
     }
 
-    pub fn finding(&self, code: Code, at: &FieldPath, message: String, hint: impl Into<String>) -> Finding {
-        self.place.locate(at, Finding::new(code, message, hint).about(&self.id()))
+    pub fn finding(
+        &self,
+        code: Code,
+        at: &FieldPath,
+        message: String,
+        hint: impl Into<String>,
+    ) -> Finding {
+        self.place
+            .locate(at, Finding::new(code, message, hint).about(&self.id()))
     }
 }
 
@@ -53,8 +60,16 @@ pub(super) fn read(data: &Data, findings: &mut Vec<Finding>) -> Parsed {
             Err(broken) if item.folder == Folder::Metadata && broken.code == Code::YamlSyntax => {
                 // What OLM makes of it is unknown, so no step may depend on that.
                 parsed.olm_fails = true;
-                let (code, message) = (Code::FileSkipped, format!("the file is skipped: {}", broken.message));
-                findings.push(Finding { code, severity: code.severity(), message, ..*broken });
+                let (code, message) = (
+                    Code::FileSkipped,
+                    format!("the file is skipped: {}", broken.message),
+                );
+                findings.push(Finding {
+                    code,
+                    severity: code.severity(),
+                    message,
+                    ..*broken
+                });
             }
             Err(broken) => findings.push(*broken),
         }
@@ -64,7 +79,9 @@ pub(super) fn read(data: &Data, findings: &mut Vec<Finding>) -> Parsed {
 
 /// The first document that is not empty, and its number.
 pub(crate) fn first(tree: &Tree) -> Option<(usize, Node<'_>)> {
-    tree.documents().enumerate().find(|(_, root)| !root.is_null())
+    tree.documents()
+        .enumerate()
+        .find(|(_, root)| !root.is_null())
 }
 
 fn kind_of(node: Node<'_>) -> Option<&str> {
@@ -86,24 +103,37 @@ pub(crate) fn unpacked<'t>(file: &Arc<File>, tree: &'t Tree) -> Vec<(Node<'t>, P
         }
     }
     let mut found = Vec::new();
-    tree.documents().enumerate().for_each(|(index, root)| add(root, Place::new(file, index), &mut found));
+    tree.documents()
+        .enumerate()
+        .for_each(|(index, root)| add(root, Place::new(file, index), &mut found));
     found
 }
 
 impl Parsed {
-    fn add_file(&mut self, key: &str, folder: Folder, file: &Arc<File>, tree: &Tree, findings: &mut Vec<Finding>) {
+    fn add_file(
+        &mut self,
+        key: &str,
+        folder: Folder,
+        file: &Arc<File>,
+        tree: &Tree,
+        findings: &mut Vec<Finding>,
+    ) {
         report_notes(file, tree, findings);
         let reading = olm_reading(file, tree);
         self.olm_fails |= reading == OlmReading::FailsBundle;
         let (key, before) = (Arc::<str>::from(key), self.objects.len());
-        let mut warn =
-            |code, offset, message: &str, hint| findings.push(file.at(offset, Finding::new(code, message, hint)));
-        let (objects, others): (Vec<_>, Vec<_>) =
-            unpacked(file, tree).into_iter().partition(|(node, _)| kind_of(*node).is_some());
+        let mut warn = |code, offset, message: &str, hint| {
+            findings.push(file.at(offset, Finding::new(code, message, hint)))
+        };
+        let (objects, others): (Vec<_>, Vec<_>) = unpacked(file, tree)
+            .into_iter()
+            .partition(|(node, _)| kind_of(*node).is_some());
 
         let skip_hint = "add `apiVersion` and `kind`, or move it out of manifests/";
         match (folder, others.first()) {
-            (Folder::Metadata, Some((node, place))) => self.metadata.push((node.to_value(), place.clone())),
+            (Folder::Metadata, Some((node, place))) => {
+                self.metadata.push((node.to_value(), place.clone()))
+            }
             (Folder::Manifests, Some((node, _))) => {
                 warn(
                     Code::FileSkipped,
@@ -112,14 +142,23 @@ impl Parsed {
                     skip_hint,
                 );
             }
-            (_, None) if objects.is_empty() && (folder == Folder::Manifests || reading == OlmReading::FailsBundle) => {
-                warn(Code::FileSkipped, 0, "the file is skipped: it holds no object", "remove the file");
+            (_, None)
+                if objects.is_empty()
+                    && (folder == Folder::Manifests || reading == OlmReading::FailsBundle) =>
+            {
+                warn(
+                    Code::FileSkipped,
+                    0,
+                    "the file is skipped: it holds no object",
+                    "remove the file",
+                );
             }
             _ => {}
         }
         let leading = first(tree).map_or(0, |(index, _)| index);
         if reading == OlmReading::FailsBundle && first(tree).is_some() {
-            let message = "the file's first document is empty, which makes OLM fail on the whole bundle";
+            let message =
+                "the file's first document is empty, which makes OLM fail on the whole bundle";
             warn(
                 Code::EmptyFirstDocument,
                 0,
@@ -127,24 +166,47 @@ impl Parsed {
                 "remove the first `---`, or the blank lines and comments above it",
             );
         } else if reading == OlmReading::SkipsFile && !objects.is_empty() {
-            let hint = "save it as UTF-8, without a %YAML line and with nothing but a comment after `---`";
-            warn(Code::FileLostByOlm, 0, "OLM's own reader would silently skip this file", hint);
+            let hint =
+                "save it as UTF-8, without a %YAML line and with nothing but a comment after `---`";
+            warn(
+                Code::FileLostByOlm,
+                0,
+                "OLM's own reader would silently skip this file",
+                hint,
+            );
         }
-        if let Some((node, place)) =
-            objects.iter().find(|(_, place)| place.document > leading || !place.path.0.is_empty())
+        if let Some((node, place)) = objects
+            .iter()
+            .find(|(_, place)| place.document > leading || !place.path.0.is_empty())
         {
             let message = match place.path.0.is_empty() {
-                true => "OLM reads only the first document of a file, and would lose the objects from here on",
+                true => {
+                    "OLM reads only the first document of a file, and would lose the objects from here on"
+                }
                 false => "OLM does not unpack a List, and would lose its items",
             };
-            warn(Code::MultipleDocuments, node.offset(), message, "put each object in a file of its own");
+            warn(
+                Code::MultipleDocuments,
+                node.offset(),
+                message,
+                "put each object in a file of its own",
+            );
         }
 
         for (node, place) in objects {
-            let is_first = self.objects.len() == before && place.document == 0 && place.path.0.is_empty();
+            let is_first =
+                self.objects.len() == before && place.document == 0 && place.path.0.is_empty();
             let seen_by_olm = is_first && reading == OlmReading::FirstDocument;
-            let object = Object { manifest: Manifest::read(node), place, key: key.clone(), seen_by_olm };
-            if node.get("metadata").is_some_and(|metadata| !metadata.is_map() && !metadata.is_null()) {
+            let object = Object {
+                manifest: Manifest::read(node),
+                place,
+                key: key.clone(),
+                seen_by_olm,
+            };
+            if node
+                .get("metadata")
+                .is_some_and(|metadata| !metadata.is_map() && !metadata.is_null())
+            {
                 let hint = "make it a map, with `name:` indented below it";
                 findings.push(object.finding(
                     Code::ObjectInvalid,
@@ -167,12 +229,20 @@ fn olm_reading(file: &File, tree: &Tree) -> OlmReading {
     let cut = memchr::memmem::find(text.as_bytes(), b"\n---").map_or(text.len(), |at| at + 1);
     let is_blank = |line: &str| line.trim_start().is_empty() || line.trim_start().starts_with('#');
     let crowded = |at: usize| {
-        text[at..].strip_prefix("---").and_then(|rest| rest.lines().next()).is_some_and(|rest| !is_blank(rest))
+        text[at..]
+            .strip_prefix("---")
+            .and_then(|rest| rest.lines().next())
+            .is_some_and(|rest| !is_blank(rest))
     };
-    match text[..cut].lines().find(|line| !is_blank(line) && !line.starts_with("---")) {
+    match text[..cut]
+        .lines()
+        .find(|line| !is_blank(line) && !line.starts_with("---"))
+    {
         _ if crowded(0) || crowded(cut) => OlmReading::SkipsFile,
         Some(directive) if directive.starts_with('%') => OlmReading::SkipsFile,
-        Some(_) if tree.documents().next().is_some_and(|root| !root.is_null()) => OlmReading::FirstDocument,
+        Some(_) if tree.documents().next().is_some_and(|root| !root.is_null()) => {
+            OlmReading::FirstDocument
+        }
         _ => OlmReading::FailsBundle,
     }
 }
@@ -181,12 +251,23 @@ pub(super) fn report_notes(file: &File, tree: &Tree, findings: &mut Vec<Finding>
     findings.extend(tree.notes.iter().map(|note| match note {
         Note::RepeatedKey { at, key, earlier } => {
             let (key, line) = (shorten(key, 80), file.line_of(*earlier));
-            let message = format!("the key `{key}` is repeated, so its value in line {line} is lost");
-            file.at(*at, Finding::new(Code::RepeatedKey, message, "merge the two, or remove one"))
+            let message =
+                format!("the key `{key}` is repeated, so its value in line {line} is lost");
+            file.at(
+                *at,
+                Finding::new(Code::RepeatedKey, message, "merge the two, or remove one"),
+            )
         }
         Note::ConvertedKey { at, written, read } => {
             let message = format!("the key `{written}` is read as `{read}` under YAML 1.1");
-            file.at(*at, Finding::new(Code::ImplicitType, message, format!("write \"{written}\" in quotes")))
+            file.at(
+                *at,
+                Finding::new(
+                    Code::ImplicitType,
+                    message,
+                    format!("write \"{written}\" in quotes"),
+                ),
+            )
         }
     }));
 }

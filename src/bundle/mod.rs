@@ -63,17 +63,27 @@ impl Bundle {
     /// assert_eq!(installplan::Bundle::from_files(files)?.package().as_str(), "minimal");
     /// # Ok::<(), installplan::Error>(())
     /// ```
-    pub fn from_files<N: AsRef<str>, B: Into<Vec<u8>>>(files: impl IntoIterator<Item = (N, B)>) -> Result<Self, Error> {
+    pub fn from_files<N: AsRef<str>, B: Into<Vec<u8>>>(
+        files: impl IntoIterator<Item = (N, B)>,
+    ) -> Result<Self, Error> {
         let mut collected = Files::new("bundle");
         for (path, bytes) in files {
             let label = path.as_ref().trim_start_matches("./").to_owned();
-            let Some((Some(folder), name)) = label.split_once('/').map(|(top, name)| (Folder::named(top), name)) else {
+            let Some((Some(folder), name)) = label
+                .split_once('/')
+                .map(|(top, name)| (Folder::named(top), name))
+            else {
                 continue;
             };
             match name {
                 _ if Files::ignores(name) => {}
                 _ if name.contains('/') => collected.skip_folder(&label),
-                _ => collected.add(NamedFile { folder, name: name.to_owned(), label, bytes: bytes.into() })?,
+                _ => collected.add(NamedFile {
+                    folder,
+                    name: name.to_owned(),
+                    label,
+                    bytes: bytes.into(),
+                })?,
             }
         }
         Self::read(Data::from_files(collected))?.sound()
@@ -90,7 +100,12 @@ impl Bundle {
     /// ```
     pub fn from_config_map(config_map: &impl serde::Serialize) -> Result<Self, Error> {
         let value = serde_json::to_value(config_map).unwrap_or_default();
-        Self::read(config_map::read(&value, &Place::named("ConfigMap"), config_map::View::Bundle)?)?.sound()
+        Self::read(config_map::read(
+            &value,
+            &Place::named("ConfigMap"),
+            config_map::View::Bundle,
+        )?)?
+        .sound()
     }
 
     /// The ConfigMap that OLM's unpacker would write, named after a hash of its content.
@@ -117,9 +132,13 @@ impl Bundle {
     pub(crate) fn read(mut data: Data) -> Result<Self, Error> {
         let mut findings = std::mem::take(&mut data.findings);
         let parsed = documents::read(&data, &mut findings);
-        let loses_a_file = |finding: &Finding| finding.is_error() && finding.code != Code::AnnotationsInvalid;
+        let loses_a_file =
+            |finding: &Finding| finding.is_error() && finding.code != Code::AnnotationsInvalid;
         let incomplete = findings.iter().any(loses_a_file);
-        let (csvs, objects): (Vec<_>, Vec<_>) = parsed.objects.into_iter().partition(|object| object.id().is_csv());
+        let (csvs, objects): (Vec<_>, Vec<_>) = parsed
+            .objects
+            .into_iter()
+            .partition(|object| object.id().is_csv());
         let csv = match <[Object; 1]>::try_from(csvs) {
             Ok([csv]) => csv,
             Err(csvs) => {
@@ -129,11 +148,22 @@ impl Bundle {
         };
         csv::validate(&csv, &mut findings);
         let package = PackageName::from(data.annotations.get(annotations::PACKAGE));
-        let properties = properties::collect(&package, &csv, &objects, &parsed.metadata, &mut findings);
+        let properties =
+            properties::collect(&package, &csv, &objects, &parsed.metadata, &mut findings);
         finding::tidy(&mut findings);
-        let (csv_name, olm_can_rebuild) = (csv.id().name.into(), csv.seen_by_olm && !parsed.olm_fails);
-        let contents =
-            Contents { data, package, csv_name, csv, objects, properties, olm_can_rebuild, incomplete, findings };
+        let (csv_name, olm_can_rebuild) =
+            (csv.id().name.into(), csv.seen_by_olm && !parsed.olm_fails);
+        let contents = Contents {
+            data,
+            package,
+            csv_name,
+            csv,
+            objects,
+            properties,
+            olm_can_rebuild,
+            incomplete,
+            findings,
+        };
         Ok(Self(Arc::new(contents)))
     }
 
@@ -149,7 +179,11 @@ impl Bundle {
 
 impl std::fmt::Debug for Bundle {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Bundle").field("source", &self.label()).field("csv", self.csv_name()).finish()
+        formatter
+            .debug_struct("Bundle")
+            .field("source", &self.label())
+            .field("csv", self.csv_name())
+            .finish()
     }
 }
 
@@ -157,9 +191,18 @@ fn not_one_csv(label: &str, csvs: &[Object], incomplete: bool) -> Option<Finding
     let Some(last) = csvs.last() else {
         // The CSV is probably in the file that could not be read, which has its own error.
         let hint = "add a manifest of kind ClusterServiceVersion to manifests/";
-        return (!incomplete).then(|| Finding::new(Code::CsvMissing, "the bundle has no CSV", hint).in_file(label));
+        return (!incomplete)
+            .then(|| Finding::new(Code::CsvMissing, "the bundle has no CSV", hint).in_file(label));
     };
-    let listed: Vec<_> = csvs.iter().map(|csv| format!("{} in {}", csv.id().name, csv.place.file.label)).collect();
+    let listed: Vec<_> = csvs
+        .iter()
+        .map(|csv| format!("{} in {}", csv.id().name, csv.place.file.label))
+        .collect();
     let message = format!("the bundle has {} CSVs: {}", csvs.len(), listed.join(", "));
-    Some(last.finding(Code::CsvMultiple, &path!["kind"], message, "keep one CSV; each version is a bundle of its own"))
+    Some(last.finding(
+        Code::CsvMultiple,
+        &path!["kind"],
+        message,
+        "keep one CSV; each version is a bundle of its own",
+    ))
 }

@@ -37,11 +37,24 @@ pub(super) struct Cursor<'c> {
 
 impl<'c> Cursor<'c> {
     pub fn new(step: &'c Step, code: Code, findings: &'c RefCell<Vec<Finding>>) -> Self {
-        Self { value: step.manifest(), step, trail: None, code, findings }
+        Self {
+            value: step.manifest(),
+            step,
+            trail: None,
+            code,
+            findings,
+        }
     }
 
     fn moved(&self, mark: Mark<'c>, value: &'c Value) -> Self {
-        Self { value, trail: Some(Rc::new(Trail { mark, parent: self.trail.clone() })), ..*self }
+        Self {
+            value,
+            trail: Some(Rc::new(Trail {
+                mark,
+                parent: self.trail.clone(),
+            })),
+            ..*self
+        }
     }
 
     pub fn get(&self, key: &'c str) -> Self {
@@ -53,17 +66,26 @@ impl<'c> Cursor<'c> {
     }
 
     pub fn coded(&self, code: Code) -> Self {
-        Self { code, ..self.clone() }
+        Self {
+            code,
+            ..self.clone()
+        }
     }
 
     pub fn items(&self) -> impl Iterator<Item = Self> + use<'c> {
         let list = self.clone();
-        self.value.items().iter().enumerate().map(move |(index, item)| list.moved(Mark::Index(index), item))
+        self.value
+            .items()
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| list.moved(Mark::Index(index), item))
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&'c str, Self)> + use<'c> {
         let map = self.clone();
-        self.value.entries().map(move |(key, member)| (key, map.moved(Mark::Key(key), member)))
+        self.value
+            .entries()
+            .map(move |(key, member)| (key, map.moved(Mark::Key(key), member)))
     }
 
     pub fn text(&self) -> &'c str {
@@ -94,15 +116,27 @@ impl<'c> Cursor<'c> {
             }
         }
         segments.reverse();
-        let shown = FieldPath(segments[context.map_or(0, |(_, depth)| segments.len() - depth)..].to_vec()).join(below);
+        let shown =
+            FieldPath(segments[context.map_or(0, |(_, depth)| segments.len() - depth)..].to_vec())
+                .join(below);
         let owner = match (context, self.step.origin()) {
             (Some((name, _)), _) => name.clone(),
-            (None, Origin::Generated { field }) => format!("the {} generated from {field}", self.step.object().kind),
+            (None, Origin::Generated { field }) => {
+                format!("the {} generated from {field}", self.step.object().kind)
+            }
             (None, _) => self.step.object().to_string(),
         };
-        let message =
-            if shown.0.is_empty() { format!("{owner} {problem}") } else { format!("{owner}: `{shown}` {problem}") };
-        self.findings.borrow_mut().push(self.step.finding(self.code, &FieldPath(segments).join(below), message, hint));
+        let message = if shown.0.is_empty() {
+            format!("{owner} {problem}")
+        } else {
+            format!("{owner}: `{shown}` {problem}")
+        };
+        self.findings.borrow_mut().push(self.step.finding(
+            self.code,
+            &FieldPath(segments).join(below),
+            message,
+            hint,
+        ));
     }
 
     pub fn forbid(&self, why: &str) {
@@ -129,7 +163,8 @@ impl<'c> Cursor<'c> {
     }
 
     pub fn required_one_of(&self, allowed: &[&str]) {
-        self.required(&format!("set it to one of {}", allowed.join(", "))).one_of(allowed);
+        self.required(&format!("set it to one of {}", allowed.join(", ")))
+            .one_of(allowed);
     }
 
     /// Lets an empty name pass.
@@ -140,12 +175,17 @@ impl<'c> Cursor<'c> {
     }
 
     pub fn required_name(&self, rule: NameRule) {
-        self.required(&format!("use {}", rule.description())).named(rule);
+        self.required(&format!("use {}", rule.description()))
+            .named(rule);
     }
 
     pub fn judge_name(&self, verb: &str, name: &str, rule: NameRule) {
         if !rule.allows(name) {
-            let problem = format!("{verb} `{}` ({} characters), which is not allowed", shorten(name, 260), name.len());
+            let problem = format!(
+                "{verb} `{}` ({} characters), which is not allowed",
+                shorten(name, 260),
+                name.len()
+            );
             self.fail(problem, format!("use {}", rule.description()));
         }
     }
@@ -165,7 +205,10 @@ impl<'c> Cursor<'c> {
         let mut seen = HashSet::new();
         for item in self.items() {
             if let Some(repeated) = key(item.value).and_then(|key| seen.replace(key)) {
-                item.fail(format!("repeats `{repeated}`"), "remove or change one of the two");
+                item.fail(
+                    format!("repeats `{repeated}`"),
+                    "remove or change one of the two",
+                );
             }
         }
     }
@@ -176,9 +219,15 @@ impl<'c> Cursor<'c> {
 
     /// Reports unless exactly one of the members is present.
     pub fn exactly_one_of(&self, members: &[&str]) {
-        let count = members.iter().filter(|member| !self.value[**member].is_null()).count();
+        let count = members
+            .iter()
+            .filter(|member| !self.value[**member].is_null())
+            .count();
         if count != 1 {
-            self.fail(format!("has {count} of {}", members.join(", ")), "give it exactly one of them");
+            self.fail(
+                format!("has {count} of {}", members.join(", ")),
+                "give it exactly one of them",
+            );
         }
     }
 }

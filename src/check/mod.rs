@@ -46,11 +46,21 @@ struct Version<'v> {
 
 impl<'v> Version<'v> {
     fn in_plan(release: &'v Release, plan: &'v Plan) -> Self {
-        Self { release, steps: plan.steps().iter().filter(|step| step.holders.contains(&release.package)).collect() }
+        Self {
+            release,
+            steps: plan
+                .steps()
+                .iter()
+                .filter(|step| step.holders.contains(&release.package))
+                .collect(),
+        }
     }
 
     fn of_kind(&self, kind: &'v str) -> impl Iterator<Item = &'v Step> {
-        self.steps.iter().copied().filter(move |step| step.object().kind == kind)
+        self.steps
+            .iter()
+            .copied()
+            .filter(move |step| step.object().kind == kind)
     }
 }
 
@@ -75,8 +85,15 @@ impl<'s> Subject<'s> {
 
     /// Each Deployment of the CSV, under its name.
     fn deployments(&self, code: Code) -> impl Iterator<Item = Cursor<'s>> {
-        let listed = self.csv_spec(code).get("install").get("spec").get("deployments").items();
-        listed.map(|deployment| deployment.within(format!("Deployment {}", deployment.get("name").text())))
+        let listed = self
+            .csv_spec(code)
+            .get("install")
+            .get("spec")
+            .get("deployments")
+            .items();
+        listed.map(|deployment| {
+            deployment.within(format!("Deployment {}", deployment.get("name").text()))
+        })
     }
 
     fn report(&self, finding: Finding) {
@@ -87,46 +104,91 @@ impl<'s> Subject<'s> {
 impl Checker {
     /// Checks against the planner's target, and against what it takes to be installed.
     pub fn new(planner: Planner) -> Self {
-        Self { planner, kube_version: KubeVersion::default() }
+        Self {
+            planner,
+            kube_version: KubeVersion::default(),
+        }
     }
 
     /// The release whose removed APIs count as errors.
     pub fn kube_version(self, kube_version: KubeVersion) -> Self {
-        Self { kube_version, ..self }
+        Self {
+            kube_version,
+            ..self
+        }
     }
 
     /// Every finding, by file and line. Without an error among them, the plan completes on a standard cluster.
     pub fn check<'b>(&self, bundles: impl IntoIterator<Item = &'b Bundle>) -> Vec<Finding> {
         let bundles: Vec<_> = bundles.into_iter().collect();
-        let findings = RefCell::new(bundles.iter().flat_map(|bundle| bundle.warnings()).cloned().collect::<Vec<_>>());
+        let findings = RefCell::new(
+            bundles
+                .iter()
+                .flat_map(|bundle| bundle.warnings())
+                .cloned()
+                .collect::<Vec<_>>(),
+        );
         if let Err(error) = self.run(bundles, &findings) {
             findings.borrow_mut().extend_from_slice(error.findings());
         }
         finished(findings)
     }
 
-    fn run(&self, bundles: Vec<&Bundle>, findings: &RefCell<Vec<Finding>>) -> Result<(), crate::Error> {
+    fn run(
+        &self,
+        bundles: Vec<&Bundle>,
+        findings: &RefCell<Vec<Finding>>,
+    ) -> Result<(), crate::Error> {
         let earlier = self.planner.earlier_plans(&bundles)?;
         let installed = self.planner.installed_from(&earlier);
         let inputs = self.planner.build(bundles, &installed)?;
         let namespace = self.planner.target.namespace.as_str();
         let given: Vec<_> = inputs
             .iter()
-            .map(|built| Version { release: &built.release, steps: built.steps.iter().collect() })
+            .map(|built| Version {
+                release: &built.release,
+                steps: built.steps.iter().collect(),
+            })
             .collect();
-        let here = installed::current(earlier.iter()).into_iter().filter(|(holder, _)| holder.namespace == namespace);
-        let running: Vec<_> = here.map(|(_, (release, plan))| Version::in_plan(release, plan)).collect();
-        let is_given = |old: &&Version<'_>| given.iter().any(|new| new.release.package == old.release.package);
+        let here = installed::current(earlier.iter())
+            .into_iter()
+            .filter(|(holder, _)| holder.namespace == namespace);
+        let running: Vec<_> = here
+            .map(|(_, (release, plan))| Version::in_plan(release, plan))
+            .collect();
+        let is_given = |old: &&Version<'_>| {
+            given
+                .iter()
+                .any(|new| new.release.package == old.release.package)
+        };
         for new in &given {
-            let others = given.iter().filter(|other| other.release.package != new.release.package);
-            let neighbours = others.chain(running.iter().filter(|old| !is_given(old))).collect();
-            let subject = Subject { new, neighbours, namespace, kube_version: self.kube_version, findings };
-            olm::RULES.iter().chain(server::RULES).for_each(|rule| rule(&subject));
-            if let Some(old) = running.iter().find(|old| old.release.package == new.release.package) {
+            let others = given
+                .iter()
+                .filter(|other| other.release.package != new.release.package);
+            let neighbours = others
+                .chain(running.iter().filter(|old| !is_given(old)))
+                .collect();
+            let subject = Subject {
+                new,
+                neighbours,
+                namespace,
+                kube_version: self.kube_version,
+                findings,
+            };
+            olm::RULES
+                .iter()
+                .chain(server::RULES)
+                .for_each(|rule| rule(&subject));
+            if let Some(old) = running
+                .iter()
+                .find(|old| old.release.package == new.release.package)
+            {
                 upgrade::RULES.iter().for_each(|rule| rule(&subject, old));
             }
         }
-        findings.borrow_mut().extend(inputs.iter().flat_map(|built| &built.warnings).cloned());
+        findings
+            .borrow_mut()
+            .extend(inputs.iter().flat_map(|built| &built.warnings).cloned());
         let plan = self.planner.combine(inputs, &installed)?;
         findings.borrow_mut().extend_from_slice(plan.warnings());
         Ok(())
@@ -137,8 +199,17 @@ impl Checker {
         let findings = RefCell::new(Vec::new());
         for (before, after) in crate::diff::paired_releases(old, new) {
             let (namespace, kube_version) = (new.namespace(), KubeVersion::default());
-            let (old, new) = (&Version::in_plan(before, old), &Version::in_plan(after, new));
-            let subject = Subject { new, neighbours: Vec::new(), namespace, kube_version, findings: &findings };
+            let (old, new) = (
+                &Version::in_plan(before, old),
+                &Version::in_plan(after, new),
+            );
+            let subject = Subject {
+                new,
+                neighbours: Vec::new(),
+                namespace,
+                kube_version,
+                findings: &findings,
+            };
             upgrade::RULES.iter().for_each(|rule| rule(&subject, old));
         }
         finished(findings)

@@ -28,11 +28,20 @@ impl FromStr for KubeVersion {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let minor =
-            text.trim_start_matches('v').strip_prefix("1.").and_then(|rest| rest.split('.').next()?.parse().ok());
-        let invalid =
-            || Finding::new(Code::InvalidOption, format!("`{text}` is no Kubernetes version"), "write it as 1.34");
-        minor.map(|minor| Self { minor }).ok_or_else(|| invalid().into())
+        let minor = text
+            .trim_start_matches('v')
+            .strip_prefix("1.")
+            .and_then(|rest| rest.split('.').next()?.parse().ok());
+        let invalid = || {
+            Finding::new(
+                Code::InvalidOption,
+                format!("`{text}` is no Kubernetes version"),
+                "write it as 1.34",
+            )
+        };
+        minor
+            .map(|minor| Self { minor })
+            .ok_or_else(|| invalid().into())
     }
 }
 

@@ -31,7 +31,10 @@ impl Each {
         let mut paths = discover::bundles_under(sources);
         if let Some(Shard { index, count }) = self.shard {
             let number = |package: String| {
-                Digest::of(package).as_ref().first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes))
+                Digest::of(package)
+                    .as_ref()
+                    .first_chunk()
+                    .map_or(0, |bytes| u64::from_be_bytes(*bytes))
             };
             paths.retain(|path| number(package_of(path, loader)) % count == index);
         }
@@ -45,8 +48,11 @@ impl Each {
         work: impl Fn(&Path) -> T + Sync,
         mut deliver: impl FnMut(&Path, T) -> Result<bool, Failure> + Send,
     ) -> Result<(), Failure> {
-        let jobs =
-            self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(paths.len());
+        let jobs = self
+            .jobs
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, usize::from)
+            .min(paths.len());
         let bar = terminal::progress(Some(paths.len()));
         let deliver = |index: usize, result| {
             bar.inc(1);
@@ -60,11 +66,16 @@ impl Each {
             failure: None,
             stopped: false,
         });
-        let (room, lock) = (Condvar::new(), || queue.lock().unwrap_or_else(PoisonError::into_inner));
+        let (room, lock) = (Condvar::new(), || {
+            queue.lock().unwrap_or_else(PoisonError::into_inner)
+        });
         let worker = || loop {
-            let is_full =
-                |queue: &mut Queue<T, _>| !queue.stopped && queue.started >= queue.delivered + jobs * LOOKAHEAD;
-            let mut state = room.wait_while(lock(), is_full).unwrap_or_else(PoisonError::into_inner);
+            let is_full = |queue: &mut Queue<T, _>| {
+                !queue.stopped && queue.started >= queue.delivered + jobs * LOOKAHEAD
+            };
+            let mut state = room
+                .wait_while(lock(), is_full)
+                .unwrap_or_else(PoisonError::into_inner);
             let index = state.started;
             if state.stopped || index >= paths.len() {
                 return;
@@ -72,14 +83,19 @@ impl Each {
             state.started += 1;
             drop(state);
             // The others would wait for this result for ever.
-            let result = catch_unwind(AssertUnwindSafe(|| work(&paths[index]))).unwrap_or_else(|panic| {
-                lock().stopped = true;
-                room.notify_all();
-                resume_unwind(panic)
-            });
+            let result =
+                catch_unwind(AssertUnwindSafe(|| work(&paths[index]))).unwrap_or_else(|panic| {
+                    lock().stopped = true;
+                    room.notify_all();
+                    resume_unwind(panic)
+                });
             let state = &mut *lock();
             state.finished.insert(index, result);
-            while let Some(result) = state.finished.remove(&state.delivered).filter(|_| !state.stopped) {
+            while let Some(result) = state
+                .finished
+                .remove(&state.delivered)
+                .filter(|_| !state.stopped)
+            {
                 let goes_on = (state.deliver)(state.delivered, result);
                 state.stopped = !matches!(goes_on, Ok(true));
                 state.failure = goes_on.err();
@@ -89,7 +105,11 @@ impl Each {
         };
         std::thread::scope(|scope| {
             // If the system has no more threads to give, those that exist do the work.
-            (1..jobs).for_each(|_| _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker));
+            (1..jobs).for_each(|_| {
+                _ = std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, worker)
+            });
             worker();
         });
         bar.finish_and_clear();
@@ -108,11 +128,17 @@ impl Each {
         let planner = bundles.planning.planner(&loader)?;
         let plan_one = |path: &Path, bundle| {
             let plan = planner.plan([&bundle])?;
-            Ok((render::findings::snippets(plan.warnings()), work(path, plan)?))
+            Ok((
+                render::findings::snippets(plan.warnings()),
+                work(path, plan)?,
+            ))
         };
         let plan_all = |path: &Path| -> Vec<Result<_, Failure>> {
             match loader.bundles(path) {
-                Ok(found) => found.into_iter().map(|bundle| plan_one(path, bundle)).collect(),
+                Ok(found) => found
+                    .into_iter()
+                    .map(|bundle| plan_one(path, bundle))
+                    .collect(),
                 Err(error) => vec![Err(error.into())],
             }
         };
@@ -151,8 +177,16 @@ pub(super) struct Tally {
 impl Tally {
     /// Prints the closing summary.
     pub fn close(&self, details: &str) -> Exit {
-        terminal::note(&format!("{}: {details}, {} failed\n", terminal::count(self.total, "bundle"), self.failed));
-        if self.failed > 0 { Exit::Unusable } else { Exit::Fine }
+        terminal::note(&format!(
+            "{}: {details}, {} failed\n",
+            terminal::count(self.total, "bundle"),
+            self.failed
+        ));
+        if self.failed > 0 {
+            Exit::Unusable
+        } else {
+            Exit::Fine
+        }
     }
 }
 
@@ -164,11 +198,24 @@ fn package_of(path: &Path, loader: &Loader) -> String {
             .ok()
             .and_then(|file| source::read_limited("", file, source::MAX_FILE_BYTES).ok());
         bytes.map(|bytes| {
-            Annotations::from_file(&File::new(String::new(), bytes), &mut Vec::new()).get(PACKAGE).to_owned()
+            Annotations::from_file(&File::new(String::new(), bytes), &mut Vec::new())
+                .get(PACKAGE)
+                .to_owned()
         })
     } else {
-        loader.unchecked_bundles(path).ok().and_then(|bundles| Some(bundles.first()?.package().to_string()))
+        loader
+            .unchecked_bundles(path)
+            .ok()
+            .and_then(|bundles| Some(bundles.first()?.package().to_string()))
     };
-    let folder = || path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-    stated.filter(|package| !package.is_empty()).unwrap_or_else(folder)
+    let folder = || {
+        path.parent()
+            .and_then(Path::file_name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
+    stated
+        .filter(|package| !package.is_empty())
+        .unwrap_or_else(folder)
 }

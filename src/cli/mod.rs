@@ -50,7 +50,12 @@ type Outcome = Result<Exit, Failure>;
 impl Failure {
     /// The text for stderr, and the exit code.
     fn explain(&self) -> (String, Exit) {
-        let plain = |hint: &str, exit| (render::findings::message("error", &self.to_string(), Some(hint)), exit);
+        let plain = |hint: &str, exit| {
+            (
+                render::findings::message("error", &self.to_string(), Some(hint)),
+                exit,
+            )
+        };
         match self {
             Self::Input(error) => (render::findings::snippets(error.findings()), Exit::Unusable),
             #[cfg(feature = "cluster")]
@@ -62,7 +67,10 @@ impl Failure {
                     _ => plain(error.hint(), Exit::Unusable),
                 }
             }
-            Self::Output(..) => plain("check the path, its permissions and the free space", Exit::Unusable),
+            Self::Output(..) => plain(
+                "check the path, its permissions and the free space",
+                Exit::Unusable,
+            ),
             Self::Usage(_, hint) => plain(hint, Exit::Unusable),
         }
     }
@@ -71,14 +79,21 @@ impl Failure {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| {
-        run(command).unwrap_or_else(|failure| {
-            let (text, exit) = failure.explain();
-            terminal::note(&text);
-            exit
-        })
-    });
-    ExitCode::from(worker.ok().and_then(|worker| worker.join().ok()).unwrap_or(Exit::Unusable) as u8)
+    let worker = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(|| {
+            run(command).unwrap_or_else(|failure| {
+                let (text, exit) = failure.explain();
+                terminal::note(&text);
+                exit
+            })
+        });
+    ExitCode::from(
+        worker
+            .ok()
+            .and_then(|worker| worker.join().ok())
+            .unwrap_or(Exit::Unusable) as u8,
+    )
 }
 
 fn run(command: Command) -> Outcome {

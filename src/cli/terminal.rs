@@ -24,7 +24,10 @@ pub(super) fn reader_left() -> bool {
 }
 
 fn write_result(mut stream: impl Write, text: &str) -> Result<(), Failure> {
-    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+    match stream
+        .write_all(text.as_bytes())
+        .and_then(|()| stream.flush())
+    {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
             READER_LEFT.store(true, Ordering::Relaxed);
             Ok(())
@@ -50,11 +53,20 @@ pub(super) fn note(text: &str) {
 
 /// A user's text on one line, with nothing in it that a terminal would obey or that reorders what is shown.
 pub(super) fn safe(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_unsafe(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 pub(super) fn styled(style: Style, text: &str) -> String {
@@ -71,19 +83,34 @@ pub(super) fn progress(total: Option<usize>) -> ProgressBar {
     if !io::stderr().is_terminal() {
         return ProgressBar::hidden();
     }
-    let template = if total.is_some() { "{bar:30} {pos}/{len} {wide_msg}" } else { "{spinner} {pos} {wide_msg}" };
-    let bar = total.map_or_else(ProgressBar::new_spinner, |total| ProgressBar::new(total as u64));
-    bar.with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()))
+    let template = if total.is_some() {
+        "{bar:30} {pos}/{len} {wide_msg}"
+    } else {
+        "{spinner} {pos} {wide_msg}"
+    };
+    let bar = total.map_or_else(ProgressBar::new_spinner, |total| {
+        ProgressBar::new(total as u64)
+    });
+    bar.with_style(
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+    )
 }
 
 /// Writes a whole file or none. If `is_current` holds for the file that is there, even one that a concurrent run has
 /// just put there, that file is left alone. Returns whether it wrote.
-pub(super) fn write_file(path: &Path, text: &str, is_current: impl Fn() -> bool) -> Result<bool, Failure> {
+pub(super) fn write_file(
+    path: &Path,
+    text: &str,
+    is_current: impl Fn() -> bool,
+) -> Result<bool, Failure> {
     let write = || -> io::Result<bool> {
         if path.exists() && is_current() {
             return Ok(false);
         }
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|parent| !parent.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -93,8 +120,14 @@ pub(super) fn write_file(path: &Path, text: &str, is_current: impl Fn() -> bool)
         file.as_file().sync_data()?;
         match file.persist_noclobber(path) {
             Ok(_) => Ok(true),
-            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists && is_current() => Ok(false),
-            Err(taken) => taken.file.persist(path).map(|_| true).map_err(|failed| failed.error),
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists && is_current() => {
+                Ok(false)
+            }
+            Err(taken) => taken
+                .file
+                .persist(path)
+                .map(|_| true)
+                .map_err(|failed| failed.error),
         }
     };
     write().map_err(|error| Failure::Output(path.display().to_string(), error))

@@ -26,8 +26,14 @@ pub(super) struct Collection(pub String);
 
 impl Collection {
     pub fn new(api_version: &str, namespace: Option<&str>, plural: &str) -> Self {
-        let scope = namespace.map(|namespace| format!("/namespaces/{}", escape(namespace))).unwrap_or_default();
-        Self(format!("{}{scope}/{}", api_root(api_version), escape(plural)))
+        let scope = namespace
+            .map(|namespace| format!("/namespaces/{}", escape(namespace)))
+            .unwrap_or_default();
+        Self(format!(
+            "{}{scope}/{}",
+            api_root(api_version),
+            escape(plural)
+        ))
     }
 
     pub fn config_maps(namespace: Option<&str>) -> Self {
@@ -49,10 +55,17 @@ pub(super) fn api_root(api_version: &str) -> String {
 /// A name from a bundle stays one segment of a URL, whatever it holds.
 fn escape(segment: &str) -> String {
     let only_dots = segment.bytes().all(|byte| byte == b'.');
-    let is_plain = |byte: u8| !only_dots && (byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    let is_plain =
+        |byte: u8| !only_dots && (byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
     segment
         .bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .map(|byte| {
+            if is_plain(byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
         .collect()
 }
 
@@ -76,9 +89,17 @@ pub(super) struct Api {
 
 impl Api {
     pub fn new(client: kube::Client, dry_run: DryRun, limit: Duration) -> Self {
-        let (deadline, patience) =
-            (Instant::now() + limit.min(LONGEST_WAIT), limit.clamp(Duration::from_secs(2), LONGEST_REQUEST));
-        Self { client, dry_run, deadline, patience, documents: Mutex::default() }
+        let (deadline, patience) = (
+            Instant::now() + limit.min(LONGEST_WAIT),
+            limit.clamp(Duration::from_secs(2), LONGEST_REQUEST),
+        );
+        Self {
+            client,
+            dry_run,
+            deadline,
+            patience,
+            documents: Mutex::default(),
+        }
     }
 
     pub fn is_dry(&self) -> bool {
@@ -106,28 +127,49 @@ impl Api {
         loop {
             count += 1;
             match attempt().await {
-                Err(error) if error.has_code(409) && self.backs_off(count, 20, Duration::ZERO).await => {}
+                Err(error)
+                    if error.has_code(409) && self.backs_off(count, 20, Duration::ZERO).await => {}
                 result => return result,
             }
         }
     }
 
-    async fn send(&self, method: Method, path: &str, content_type: &str, body: Option<&Value>) -> Result<Value, Error> {
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: Option<&Value>,
+    ) -> Result<Value, Error> {
         let bytes = body.map(json::to_string).unwrap_or_default().into_bytes();
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let request = http::Request::builder().method(&method).uri(path).header("content-type", content_type);
-            let request = request.header("accept", "application/json").body(bytes.clone());
-            let request = request.map_err(|error| Error::Rejected { code: 400, message: error.to_string() })?;
-            let (error, wait) = match timeout(self.patience, self.client.request_text(request)).await {
-                Ok(Ok(text)) => return Ok(json::read_object(&text).unwrap_or_default()),
-                Ok(Err(error)) => classify(error, body.is_some_and(|body| body["kind"] == "Secret")),
-                Err(_) => {
-                    let stalled = Error::Unreachable(format!("no answer in {} seconds", self.patience.as_secs()));
-                    (stalled, (attempt < 2).then_some(Duration::ZERO))
-                }
-            };
+            let request = http::Request::builder()
+                .method(&method)
+                .uri(path)
+                .header("content-type", content_type);
+            let request = request
+                .header("accept", "application/json")
+                .body(bytes.clone());
+            let request = request.map_err(|error| Error::Rejected {
+                code: 400,
+                message: error.to_string(),
+            })?;
+            let (error, wait) =
+                match timeout(self.patience, self.client.request_text(request)).await {
+                    Ok(Ok(text)) => return Ok(json::read_object(&text).unwrap_or_default()),
+                    Ok(Err(error)) => {
+                        classify(error, body.is_some_and(|body| body["kind"] == "Secret"))
+                    }
+                    Err(_) => {
+                        let stalled = Error::Unreachable(format!(
+                            "no answer in {} seconds",
+                            self.patience.as_secs()
+                        ));
+                        (stalled, (attempt < 2).then_some(Duration::ZERO))
+                    }
+                };
             match wait {
                 Some(wait) if self.backs_off(attempt, ATTEMPTS, wait).await => {}
                 _ => return Err(error),
@@ -146,7 +188,11 @@ impl Api {
     pub async fn list(&self, collection: &Collection, selector: &str) -> Result<Vec<Value>, Error> {
         let (mut items, mut next) = (Vec::new(), String::new());
         loop {
-            let path = format!("{}?limit=100&labelSelector={selector}&continue={}", collection.0, escape(&next));
+            let path = format!(
+                "{}?limit=100&labelSelector={selector}&continue={}",
+                collection.0,
+                escape(&next)
+            );
             let mut page = self.get(&path).await?.unwrap_or_default();
             next = page["metadata"]["continue"].text().to_owned();
             if let Some(Value::Array(listed)) = page.remove("items") {
@@ -170,27 +216,40 @@ impl Api {
             DryRun::Server => "&dryRun=All",
             DryRun::None => "",
         };
-        self.send(method, &format!("{path}?fieldManager={MANAGER}{force}{dry_run}"), content_type, Some(body)).await
+        self.send(
+            method,
+            &format!("{path}?fieldManager={MANAGER}{force}{dry_run}"),
+            content_type,
+            Some(body),
+        )
+        .await
     }
 
     /// Deletes exactly the object that was read. One that changed since then is a conflict; one that is gone is fine.
     pub async fn delete(&self, path: &str, seen: &Value) -> Result<(), Error> {
-        let preconditions =
-            json!({"uid": seen["metadata"]["uid"], "resourceVersion": seen["metadata"]["resourceVersion"]});
-        let mut options = json!({"preconditions": preconditions, "propagationPolicy": "Background"});
+        let preconditions = json!({"uid": seen["metadata"]["uid"], "resourceVersion": seen["metadata"]["resourceVersion"]});
+        let mut options =
+            json!({"preconditions": preconditions, "propagationPolicy": "Background"});
         match self.dry_run {
             DryRun::Client => return Ok(()),
             DryRun::Server => options["dryRun"] = json!(["All"]),
             DryRun::None => {}
         }
-        match self.send(Method::DELETE, path, "application/json", Some(&options)).await {
+        match self
+            .send(Method::DELETE, path, "application/json", Some(&options))
+            .await
+        {
             Err(error) if !error.has_code(404) => Err(error),
             _ => Ok(()),
         }
     }
 
     /// A discovery or OpenAPI document, fetched again unless the copy at hand `suffices`.
-    pub async fn document(&self, path: &str, suffices: impl Fn(&Value) -> bool) -> Result<Arc<Value>, Error> {
+    pub async fn document(
+        &self,
+        path: &str,
+        suffices: impl Fn(&Value) -> bool,
+    ) -> Result<Arc<Value>, Error> {
         let mut documents = self.documents.lock().await;
         if let Some(known) = documents.get(path).filter(|known| suffices(known)) {
             return Ok(known.clone());
@@ -207,22 +266,43 @@ impl Api {
         id: &ObjectId,
         default_namespace: &str,
     ) -> Result<Option<Collection>, Error> {
-        let is_wanted = |resource: &&Value| resource["kind"] == id.kind && !resource["name"].text().contains('/');
+        let is_wanted = |resource: &&Value| {
+            resource["kind"] == id.kind && !resource["name"].text().contains('/')
+        };
         let served = self
-            .document(&api_root(api_version), |known| known["resources"].items().iter().any(|each| is_wanted(&each)))
+            .document(&api_root(api_version), |known| {
+                known["resources"]
+                    .items()
+                    .iter()
+                    .any(|each| is_wanted(&each))
+            })
             .await?;
-        Ok(served["resources"].items().iter().find(is_wanted).map(|resource| {
-            let namespace = id.namespace.as_deref().unwrap_or(default_namespace);
-            Collection::new(
-                api_version,
-                Some(namespace).filter(|_| resource["namespaced"] == true),
-                resource["name"].text(),
-            )
-        }))
+        Ok(served["resources"]
+            .items()
+            .iter()
+            .find(is_wanted)
+            .map(|resource| {
+                let namespace = id.namespace.as_deref().unwrap_or(default_namespace);
+                Collection::new(
+                    api_version,
+                    Some(namespace).filter(|_| resource["namespaced"] == true),
+                    resource["name"].text(),
+                )
+            }))
     }
 
-    pub async fn olm_collection(&self, kind: &'static str, namespace: &str) -> Result<Collection, Error> {
-        let found = self.collection(kinds::OLM_API, &ObjectId::new(kinds::OLM, kind, None, ""), namespace).await?;
+    pub async fn olm_collection(
+        &self,
+        kind: &'static str,
+        namespace: &str,
+    ) -> Result<Collection, Error> {
+        let found = self
+            .collection(
+                kinds::OLM_API,
+                &ObjectId::new(kinds::OLM, kind, None, ""),
+                namespace,
+            )
+            .await?;
         found.ok_or(Error::OlmMissing(kind))
     }
 
@@ -234,19 +314,25 @@ impl Api {
         mut judge: impl FnMut(Option<&Value>) -> Option<T>,
     ) -> Result<Option<T>, Error> {
         // A watch can end at any time and can miss a deletion, so each is short and follows a fresh read.
-        let path =
-            format!("{}?watch=true&timeoutSeconds=10&fieldSelector=metadata.name%3D{}", collection.0, escape(name));
+        let path = format!(
+            "{}?watch=true&timeoutSeconds=10&fieldSelector=metadata.name%3D{}",
+            collection.0,
+            escape(name)
+        );
         loop {
             if let Some(answer) = judge(self.get(&collection.item(name)).await?.as_ref()) {
                 return Ok(Some(answer));
             }
             let events = async {
                 let request = http::Request::get(&path).body(Vec::new()).ok()?;
-                let mut lines = std::pin::pin!(self.client.request_stream(request).await.ok()?.lines());
-                while let Some(event) =
-                    json::read_object(&lines.next().await?.ok()?).filter(|event| event["type"] != "ERROR")
+                let mut lines =
+                    std::pin::pin!(self.client.request_stream(request).await.ok()?.lines());
+                while let Some(event) = json::read_object(&lines.next().await?.ok()?)
+                    .filter(|event| event["type"] != "ERROR")
                 {
-                    if let Some(answer) = judge(Some(&event["object"]).filter(|_| event["type"] != "DELETED")) {
+                    if let Some(answer) =
+                        judge(Some(&event["object"]).filter(|_| event["type"] != "DELETED"))
+                    {
                         return Some(answer);
                     }
                 }
@@ -263,13 +349,21 @@ impl Api {
 
 /// The error, and if another attempt may help, how long the server asks to wait for it.
 fn classify(error: kube::Error, about_a_secret: bool) -> (Error, Option<Duration>) {
-    let causes: Vec<_> =
-        std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source()).collect();
-    let no_credentials = || Error::Unauthorized("the kubeconfig's credential plugin or token failed".to_owned());
+    let causes: Vec<_> = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| {
+        cause.source()
+    })
+    .collect();
+    let no_credentials =
+        || Error::Unauthorized("the kubeconfig's credential plugin or token failed".to_owned());
     let status = match &error {
         kube::Error::Api(status) => status,
         // These quote what a credential plugin printed.
-        _ if causes.iter().any(|cause| cause.is::<kube::client::AuthError>()) => return (no_credentials(), None),
+        _ if causes
+            .iter()
+            .any(|cause| cause.is::<kube::client::AuthError>()) =>
+        {
+            return (no_credentials(), None);
+        }
         _ => {
             let root = causes.last().map(ToString::to_string).unwrap_or_default();
             let lasts = root.contains("certificate");
@@ -277,23 +371,45 @@ fn classify(error: kube::Error, about_a_secret: bool) -> (Error, Option<Duration
         }
     };
     // The server answers 500 for a manifest that does not fit its schema.
-    let code = if status.message.starts_with("failed to create typed patch object") { 422 } else { status.code };
+    let code = if status
+        .message
+        .starts_with("failed to create typed patch object")
+    {
+        422
+    } else {
+        status.code
+    };
     let details = status.details.as_ref();
     let message = match code {
         400 | 422 | 500.. if about_a_secret => {
-            let fields: Vec<_> =
-                details.iter().flat_map(|details| &details.causes).map(|cause| cause.field.as_str()).collect();
-            let place = if fields.is_empty() { String::new() } else { format!(" at {}", fields.join(", ")) };
+            let fields: Vec<_> = details
+                .iter()
+                .flat_map(|details| &details.causes)
+                .map(|cause| cause.field.as_str())
+                .collect();
+            let place = if fields.is_empty() {
+                String::new()
+            } else {
+                format!(" at {}", fields.join(", "))
+            };
             format!(
                 "the Secret is refused{place}; the answer may quote its values and is withheld, but `installplan check` says why"
             )
         }
         _ => crate::object::shorten(&status.message, 1500),
     };
-    let asked = Duration::from_secs(details.map_or(0, |details| details.retry_after_seconds.min(30).into()));
+    let asked = Duration::from_secs(
+        details.map_or(0, |details| details.retry_after_seconds.min(30).into()),
+    );
     match code {
-        401 => (Error::Unauthorized("the API server does not accept the credentials".to_owned()), None),
+        401 => (
+            Error::Unauthorized("the API server does not accept the credentials".to_owned()),
+            None,
+        ),
         403 => (Error::Forbidden(message), None),
-        _ => (Error::Rejected { code, message }, (code == 429 || code >= 500).then_some(asked)),
+        _ => (
+            Error::Rejected { code, message },
+            (code == 429 || code >= 500).then_some(asked),
+        ),
     }
 }

@@ -28,7 +28,12 @@ impl Cluster {
     }
 
     /// Approves the InstallPlan if its live steps have the expected fingerprint, and have it still when that is written.
-    pub async fn approve(&self, namespace: &str, name: &str, expected: Fingerprint) -> Result<Review, Error> {
+    pub async fn approve(
+        &self,
+        namespace: &str,
+        name: &str,
+        expected: Fingerprint,
+    ) -> Result<Review, Error> {
         let api = &self.api();
         let attempt = || async move {
             let (path, live) = fetch(api, namespace, name).await?;
@@ -37,15 +42,25 @@ impl Cluster {
                 return Ok(Review::Differs(Box::new(plan)));
             }
             if live["status"]["phase"] == "Failed" {
-                let message =
-                    format!("the plan {name} has failed, and never runs again: {}", super::wait::explanation(&live));
-                return Err(Error::refused(message, "remove the cause, and submit again with --retry"));
+                let message = format!(
+                    "the plan {name} has failed, and never runs again: {}",
+                    super::wait::explanation(&live)
+                );
+                return Err(Error::refused(
+                    message,
+                    "remove the cause, and submit again with --retry",
+                ));
             }
             if live["spec"]["approved"] == true {
                 return Ok(Review::AlreadyApproved);
             }
             let guard = json!({"uid": live["metadata"]["uid"], "resourceVersion": live["metadata"]["resourceVersion"]});
-            api.write(Write::Merge, &path, &json!({"metadata": guard, "spec": {"approved": true}})).await?;
+            api.write(
+                Write::Merge,
+                &path,
+                &json!({"metadata": guard, "spec": {"approved": true}}),
+            )
+            .await?;
             Ok(Review::Approved)
         };
         api.until_no_conflict(attempt).await
@@ -53,10 +68,16 @@ impl Cluster {
 }
 
 async fn fetch(api: &Api, namespace: &str, name: &str) -> Result<(String, Value), Error> {
-    let path = api.olm_collection("InstallPlan", namespace).await?.item(name);
+    let path = api
+        .olm_collection("InstallPlan", namespace)
+        .await?
+        .item(name);
     let live = api.get(&path).await?.ok_or_else(|| {
         let hint = format!("list them with `kubectl get installplans -n {namespace}`");
-        Error::refused(format!("the namespace {namespace} has no InstallPlan {name}"), hint)
+        Error::refused(
+            format!("the namespace {namespace} has no InstallPlan {name}"),
+            hint,
+        )
     })?;
     if live["status"]["plan"].is_blank() {
         return Err(Error::refused(
@@ -70,9 +91,14 @@ async fn fetch(api: &Api, namespace: &str, name: &str) -> Result<(String, Value)
 pub(super) async fn resolve(api: &Api, install_plan: &Value) -> Result<Plan, Error> {
     let mut config_maps = Vec::new();
     for (namespace, name) in saved::referenced_config_maps(install_plan) {
-        let found = api.get(&Collection::config_maps(Some(&namespace)).item(&name)).await?;
+        let found = api
+            .get(&Collection::config_maps(Some(&namespace)).item(&name))
+            .await?;
         config_maps.extend(found.map(|config_map| (config_map, Place::named("configmaps"))));
     }
-    let place = Place::named(&format!("installplans[{}]", install_plan["metadata"]["name"].text()));
+    let place = Place::named(&format!(
+        "installplans[{}]",
+        install_plan["metadata"]["name"].text()
+    ));
     Ok(saved::read(install_plan, &place, &config_maps)?)
 }

@@ -18,21 +18,41 @@ impl Cluster {
     }
 }
 
-pub(super) async fn note_installed(api: &Api, planner: &mut Planner, bundles: &[Bundle]) -> Result<(), Error> {
+pub(super) async fn note_installed(
+    api: &Api,
+    planner: &mut Planner,
+    bundles: &[Bundle],
+) -> Result<(), Error> {
     let namespace = planner.target.namespace.clone();
     // OLM copies the CSVs of other namespaces into those that they watch.
-    let listed = api.list(&api.olm_collection(kinds::CSV, &namespace).await?, "!olm.copiedFrom").await?;
+    let listed = api
+        .list(
+            &api.olm_collection(kinds::CSV, &namespace).await?,
+            "!olm.copiedFrom",
+        )
+        .await?;
     for bundle in bundles {
-        let is_candidate =
-            |csv: &&Value| csv["status"]["reason"] != "Copied" && belongs_to(csv, bundle.package(), &namespace);
+        let is_candidate = |csv: &&Value| {
+            csv["status"]["reason"] != "Copied" && belongs_to(csv, bundle.package(), &namespace)
+        };
         let candidates: Vec<_> = listed.iter().filter(is_candidate).collect();
         let current = candidates.iter().max_by_key(|csv| {
             let name = csv["metadata"]["name"].text();
-            let is_replaced = candidates.iter().any(|other| other["spec"]["replaces"] == name);
-            (name == bundle.csv_name().as_str(), !is_replaced, tolerant_version(csv["spec"]["version"].text()), name)
+            let is_replaced = candidates
+                .iter()
+                .any(|other| other["spec"]["replaces"] == name);
+            (
+                name == bundle.csv_name().as_str(),
+                !is_replaced,
+                tolerant_version(csv["spec"]["version"].text()),
+                name,
+            )
         });
         if let Some(csv) = current {
-            let installation = planner.found.entry(Holder::new(&namespace, bundle.package())).or_default();
+            let installation = planner
+                .found
+                .entry(Holder::new(&namespace, bundle.package()))
+                .or_default();
             installation.csv = Some(csv["metadata"]["name"].text().into());
             installation.replaces = csv["spec"]["replaces"].as_str().map(CsvName::from);
         }
@@ -44,28 +64,45 @@ fn belongs_to(csv: &Value, package: &PackageName, namespace: &str) -> bool {
     let metadata = &csv["metadata"];
     match properties::package_in(metadata["annotations"][properties::ANNOTATION].text()) {
         Some(stated) => stated == *package,
-        None => metadata["labels"].get(format!("{}/{package}.{namespace}", kinds::OLM)).is_some(),
+        None => metadata["labels"]
+            .get(format!("{}/{package}.{namespace}", kinds::OLM))
+            .is_some(),
     }
 }
 
 /// Whether the live CSV is what OLM would have made of the step.
-pub(super) async fn has_content_of(api: &Api, live_csv: &Value, step: &Step) -> Result<bool, Error> {
+pub(super) async fn has_content_of(
+    api: &Api,
+    live_csv: &Value,
+    step: &Step,
+) -> Result<bool, Error> {
     let mut desired = step.manifest().clone();
     desired["apiVersion"] = kinds::OLM_API.into();
     quantity_paths::quote_numbers(&mut desired);
     schema::conform(api, &mut desired).await?;
     let [live_csv, desired] = [live_csv, &desired].map(|csv| {
         let mut csv = live::comparable(csv);
-        let version = tolerant_version(csv["spec"]["version"].text()).unwrap_or(semver::Version::new(0, 0, 0));
+        let version = tolerant_version(csv["spec"]["version"].text())
+            .unwrap_or(semver::Version::new(0, 0, 0));
         csv.set(&["spec", "version"], version.to_string());
         csv
     });
     // OLM adds labels and annotations of its own, and a catalog may add properties.
     let is_kept = |section: &str| {
-        let mut written = desired["metadata"][section].entries().filter(|(key, _)| *key != properties::ANNOTATION);
-        written.all(|(key, value)| OVERWRITTEN.contains(&key) || live::same(&live_csv["metadata"][section][key], value))
+        let mut written = desired["metadata"][section]
+            .entries()
+            .filter(|(key, _)| *key != properties::ANNOTATION);
+        written.all(|(key, value)| {
+            OVERWRITTEN.contains(&key) || live::same(&live_csv["metadata"][section][key], value)
+        })
     };
-    Ok(live::same(&live_csv["spec"], &desired["spec"]) && is_kept("labels") && is_kept("annotations"))
+    Ok(live::same(&live_csv["spec"], &desired["spec"])
+        && is_kept("labels")
+        && is_kept("annotations"))
 }
 
-const OVERWRITTEN: [&str; 3] = ["olm.operatorGroup", "olm.operatorNamespace", "olm.targetNamespaces"];
+const OVERWRITTEN: [&str; 3] = [
+    "olm.operatorGroup",
+    "olm.operatorNamespace",
+    "olm.targetNamespaces",
+];

@@ -44,13 +44,24 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn refused(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::Refused { message: message.into(), hint: hint.into() }
+        Self::Refused {
+            message: message.into(),
+            hint: hint.into(),
+        }
     }
 
     pub(super) fn unless_runnable(plan: &crate::Plan) -> Result<(), Self> {
-        let refusal =
-            || Self::refused("a snapshot holds no Secret values, and cannot be run", "give the bundle itself");
-        if plan.lacks_secrets() { Err(refusal()) } else { Ok(()) }
+        let refusal = || {
+            Self::refused(
+                "a snapshot holds no Secret values, and cannot be run",
+                "give the bundle itself",
+            )
+        };
+        if plan.lacks_secrets() {
+            Err(refusal())
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn has_code(&self, wanted: u16) -> bool {
@@ -60,16 +71,30 @@ impl Error {
     /// What to do about it.
     pub fn hint(&self) -> &str {
         match self {
-            Self::Plan(error) => {
-                error.findings().iter().find(|finding| finding.is_error()).map_or("", |first| &first.hint)
+            Self::Plan(error) => error
+                .findings()
+                .iter()
+                .find(|finding| finding.is_error())
+                .map_or("", |first| &first.hint),
+            Self::Unreachable(_) => {
+                "check the network, --kubeconfig and --context; running the command again is safe"
             }
-            Self::Unreachable(_) => "check the network, --kubeconfig and --context; running the command again is safe",
             Self::Unauthorized(_) => "log in again, and check that `kubectl get --raw /api` works",
-            Self::Forbidden(_) => "grant that verb on that resource; docs/cluster.md lists what each command needs",
-            Self::OlmMissing(_) => "install OLM, for example with `operator-sdk olm install`, or check --context",
-            Self::Rejected { code: 404, .. } => "create what is missing, or check --namespace and --catalog-namespace",
-            Self::Rejected { code: 429 | 500.., .. } => "the retries did not help; run the command again later",
-            Self::Rejected { .. } => "run `installplan check` on the bundle, and correct what it reports",
+            Self::Forbidden(_) => {
+                "grant that verb on that resource; docs/cluster.md lists what each command needs"
+            }
+            Self::OlmMissing(_) => {
+                "install OLM, for example with `operator-sdk olm install`, or check --context"
+            }
+            Self::Rejected { code: 404, .. } => {
+                "create what is missing, or check --namespace and --catalog-namespace"
+            }
+            Self::Rejected {
+                code: 429 | 500.., ..
+            } => "the retries did not help; run the command again later",
+            Self::Rejected { .. } => {
+                "run `installplan check` on the bundle, and correct what it reports"
+            }
             Self::Refused { hint, .. } => hint,
             Self::TimedOut(_) => "run the command again, with a longer --timeout if need be",
         }

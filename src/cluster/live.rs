@@ -23,7 +23,13 @@ pub(super) fn comparable(object: &Value) -> Value {
     let rounds = !object["apiVersion"].text().contains('.');
     quantity_paths::for_each_quantity(&mut object, &mut |value, in_resource_list| {
         if let Some(quantity) = Quantity::of(value) {
-            *value = if rounds && in_resource_list { quantity.rounded_up(-3) } else { quantity }.to_string().into();
+            *value = if rounds && in_resource_list {
+                quantity.rounded_up(-3)
+            } else {
+                quantity
+            }
+            .to_string()
+            .into();
         }
     });
     // In a CRD's schema, `default: []` means something.
@@ -36,7 +42,9 @@ pub(super) fn comparable(object: &Value) -> Value {
 /// The fields that our last write set, and that nobody has changed since.
 pub(super) fn our_fields(live: &Value) -> Option<&Value> {
     let mut entries = live["metadata"]["managedFields"].items().iter();
-    entries.find(|entry| entry["manager"] == MANAGER && entry["operation"] == "Apply").map(|entry| &entry["fieldsV1"])
+    entries
+        .find(|entry| entry["manager"] == MANAGER && entry["operation"] == "Apply")
+        .map(|entry| &entry["fieldsV1"])
 }
 
 /// What the server's record of field managers says about a value.
@@ -54,17 +62,31 @@ enum Claim<'l> {
 
 impl<'l> Claim<'l> {
     fn of(fields: Option<&'l Value>) -> Self {
-        fields.map_or(Self::Lost, |fields| if fields.is_blank() { Self::Ours } else { Self::Members(fields) })
+        fields.map_or(Self::Lost, |fields| {
+            if fields.is_blank() {
+                Self::Ours
+            } else {
+                Self::Members(fields)
+            }
+        })
     }
 
     fn member(self, key: &str) -> Self {
-        if let Self::Members(fields) = self { Self::of(fields.get(format!("f:{key}"))) } else { self }
+        if let Self::Members(fields) = self {
+            Self::of(fields.get(format!("f:{key}")))
+        } else {
+            self
+        }
     }
 }
 
 /// Whether writing `desired` would change nothing.
 pub(super) fn satisfies(live: &Value, desired: &Value) -> bool {
-    covers(&comparable(live), &comparable(desired), our_fields(live).map_or(Claim::Unknown, Claim::Members))
+    covers(
+        &comparable(live),
+        &comparable(desired),
+        our_fields(live).map_or(Claim::Unknown, Claim::Members),
+    )
 }
 
 fn covers(live: &Value, desired: &Value, claim: Claim<'_>) -> bool {
@@ -74,16 +96,22 @@ fn covers(live: &Value, desired: &Value, claim: Claim<'_>) -> bool {
         (Value::Null, _, Claim::Lost) => false,
         (Value::Null, _, Claim::Unknown) => is_zero(desired),
         (_, _, Claim::Lost) => same(live, desired),
-        (Value::Object(_) | Value::Null, Value::Object(members), _) => {
-            members.iter().all(|(key, member)| covers(&live[key], member, claim.member(key)))
-        }
+        (Value::Object(_) | Value::Null, Value::Object(members), _) => members
+            .iter()
+            .all(|(key, member)| covers(&live[key], member, claim.member(key))),
         // Others may add items to a keyed list. Ours must be there, in our order.
         (Value::Array(items), Value::Array(wanted), Claim::Members(fields)) => {
             let mut items = items.iter();
-            wanted.iter().all(|wanted| items.any(|item| covers(item, wanted, item_claim(fields, item))))
+            wanted
+                .iter()
+                .all(|wanted| items.any(|item| covers(item, wanted, item_claim(fields, item))))
         }
         (Value::Array(items), Value::Array(wanted), _) => {
-            items.len() == wanted.len() && items.iter().zip(wanted).all(|(item, wanted)| covers(item, wanted, claim))
+            items.len() == wanted.len()
+                && items
+                    .iter()
+                    .zip(wanted)
+                    .all(|(item, wanted)| covers(item, wanted, claim))
         }
         (_, _, Claim::Ours) if is_zero(desired) => true,
         _ => same(live, desired),
@@ -92,11 +120,24 @@ fn covers(live: &Value, desired: &Value, claim: Claim<'_>) -> bool {
 
 fn item_claim<'l>(fields: &'l Value, item: &Value) -> Claim<'l> {
     let names_item = |key: &str| {
-        let Some((tag, json)) = key.split_once(':') else { return false };
-        let Ok(named) = serde_json::from_str::<Value>(json) else { return false };
-        if tag == "k" { named.entries().all(|(field, value)| item[field] == *value) } else { named == *item }
+        let Some((tag, json)) = key.split_once(':') else {
+            return false;
+        };
+        let Ok(named) = serde_json::from_str::<Value>(json) else {
+            return false;
+        };
+        if tag == "k" {
+            named.entries().all(|(field, value)| item[field] == *value)
+        } else {
+            named == *item
+        }
     };
-    Claim::of(fields.entries().find(|(key, _)| names_item(key)).map(|(_, fields)| fields))
+    Claim::of(
+        fields
+            .entries()
+            .find(|(key, _)| names_item(key))
+            .map(|(_, fields)| fields),
+    )
 }
 
 /// What Go's types write for a field that was left out. `0e0` is the quantity zero.
@@ -113,9 +154,12 @@ pub(super) fn same(a: &Value, b: &Value) -> bool {
         (Value::Null, other) | (other, Value::Null) => is_zero(other),
         (Value::Object(_), Value::Object(_)) => {
             a.entries().all(|(key, member)| same(member, &b[key]))
-                && b.entries().all(|(key, member)| a.get(key).is_some() || is_zero(member))
+                && b.entries()
+                    .all(|(key, member)| a.get(key).is_some() || is_zero(member))
         }
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+        }
         // A schema's bounds are stored as floats.
         (Value::Number(a), Value::Number(b)) => a == b || a.as_f64() == b.as_f64(),
         _ => a == b,
@@ -140,5 +184,9 @@ pub(super) fn is_ready(live: &Value) -> bool {
 }
 
 pub(super) fn condition<'l>(live: &'l Value, kind: &str) -> &'l Value {
-    live["status"]["conditions"].items().iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
+    live["status"]["conditions"]
+        .items()
+        .iter()
+        .find(|condition| condition["type"] == kind)
+        .unwrap_or(&Value::Null)
 }

@@ -59,7 +59,13 @@ pub struct Cluster {
 impl Cluster {
     /// Writes for real, and gives each operation five minutes.
     pub fn new(client: kube::Client) -> Self {
-        Self { client, dry_run: DryRun::None, timeout: Duration::from_secs(300), retry: false, force: false }
+        Self {
+            client,
+            dry_run: DryRun::None,
+            timeout: Duration::from_secs(300),
+            retry: false,
+            force: false,
+        }
     }
 
     /// Changes nothing, and waits for nothing.

@@ -17,10 +17,16 @@ pub(super) async fn conform(api: &Api, object: &mut Value) -> Result<(), Error> 
     let path = format!("/openapi/v3{}", api_root(object["apiVersion"].text()));
     // The schema of a new CRD is published a moment after the CRD is served.
     for attempt in 1.. {
-        let document = api.document(&path, |known| find(known, &identity).is_some()).await?;
+        let document = api
+            .document(&path, |known| find(known, &identity).is_some())
+            .await?;
         if let Some(schema) = find(&document, &identity) {
             let fills = object["kind"] == crate::object::kinds::CSV;
-            Schemas { all: &document["components"]["schemas"], fills }.conform(object, schema);
+            Schemas {
+                all: &document["components"]["schemas"],
+                fills,
+            }
+            .conform(object, schema);
             break;
         }
         if !api.backs_off(attempt, 5, Duration::ZERO).await {
@@ -31,8 +37,14 @@ pub(super) async fn conform(api: &Api, object: &mut Value) -> Result<(), Error> 
 }
 
 fn find<'d>(document: &'d Value, identity: &Value) -> Option<&'d Value> {
-    let mut schemas = document["components"]["schemas"].entries().map(|(_, schema)| schema);
-    schemas.find(|schema| schema["x-kubernetes-group-version-kind"].items().contains(identity))
+    let mut schemas = document["components"]["schemas"]
+        .entries()
+        .map(|(_, schema)| schema);
+    schemas.find(|schema| {
+        schema["x-kubernetes-group-version-kind"]
+            .items()
+            .contains(identity)
+    })
 }
 
 struct Schemas<'d> {
@@ -43,8 +55,12 @@ struct Schemas<'d> {
 
 impl<'d> Schemas<'d> {
     fn resolved(&self, schema: &'d Value) -> &'d Value {
-        let reference = schema["$ref"].as_str().or(schema["allOf"][0]["$ref"].as_str());
-        reference.and_then(|reference| self.all.get(reference.rsplit('/').next()?)).unwrap_or(schema)
+        let reference = schema["$ref"]
+            .as_str()
+            .or(schema["allOf"][0]["$ref"].as_str());
+        reference
+            .and_then(|reference| self.all.get(reference.rsplit('/').next()?))
+            .unwrap_or(schema)
     }
 
     fn conform(&self, value: &mut Value, schema: &'d Value) {
@@ -53,10 +69,16 @@ impl<'d> Schemas<'d> {
             *value = zero(schema);
         }
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.conform(item, &schema["items"])),
-            Value::Object(members) if schema["properties"].is_object() => self.conform_struct(members, schema),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.conform(item, &schema["items"])),
+            Value::Object(members) if schema["properties"].is_object() => {
+                self.conform_struct(members, schema)
+            }
             Value::Object(members) if schema["additionalProperties"].is_object() => {
-                members.values_mut().for_each(|member| self.conform(member, &schema["additionalProperties"]));
+                members
+                    .values_mut()
+                    .for_each(|member| self.conform(member, &schema["additionalProperties"]));
             }
             _ => {}
         }
@@ -64,20 +86,32 @@ impl<'d> Schemas<'d> {
 
     fn conform_struct(&self, members: &mut Map<String, Value>, schema: &'d Value) {
         let fields = &schema["properties"];
-        for (key, mut member) in std::mem::take(members).into_iter().filter(|(_, member)| !member.is_null()) {
+        for (key, mut member) in std::mem::take(members)
+            .into_iter()
+            .filter(|(_, member)| !member.is_null())
+        {
             let exact = fields.get(&key).map(|field| (key.as_str(), field));
-            match exact.or_else(|| fields.entries().find(|(known, _)| known.eq_ignore_ascii_case(&key))) {
+            match exact.or_else(|| {
+                fields
+                    .entries()
+                    .find(|(known, _)| known.eq_ignore_ascii_case(&key))
+            }) {
                 Some((known, field)) => {
                     self.conform(&mut member, field);
                     members.insert(known.to_owned(), member);
                 }
-                None if schema["x-kubernetes-preserve-unknown-fields"] == true => _ = members.insert(key, member),
+                None if schema["x-kubernetes-preserve-unknown-fields"] == true => {
+                    _ = members.insert(key, member)
+                }
                 None => {}
             }
         }
         for (key, field) in fields.entries().filter(|_| self.fills) {
             let is_required = || schema["required"].texts().any(|required| required == key);
-            let filler = field.get("default").cloned().or_else(|| is_required().then(|| zero(field)));
+            let filler = field
+                .get("default")
+                .cloned()
+                .or_else(|| is_required().then(|| zero(field)));
             if let Some(filler) = filler.filter(|filler| !filler.is_null()) {
                 members.entry(key).or_insert(filler);
             }

@@ -64,17 +64,37 @@ impl Cluster {
 
     pub(crate) async fn submit_as(&self, plan: &Plan, form: StepForm) -> Result<Submission, Error> {
         Error::unless_runnable(plan)?;
-        let inline =
-            Some(plan.inline()).filter(|inline| form == StepForm::Inline && document::oversize(inline).is_none());
-        let documents = inline
-            .map_or_else(|| plan.by_reference(), |install_plan| Ok(Documents { config_maps: vec![], install_plan }))?;
+        let inline = Some(plan.inline())
+            .filter(|inline| form == StepForm::Inline && document::oversize(inline).is_none());
+        let documents = inline.map_or_else(
+            || plan.by_reference(),
+            |install_plan| {
+                Ok(Documents {
+                    config_maps: vec![],
+                    install_plan,
+                })
+            },
+        )?;
         let api = &self.api();
         let plans = &api.olm_collection("InstallPlan", plan.namespace()).await?;
-        let submitter = Submitter { api, plans, plan, documents, retry: self.retry };
+        let submitter = Submitter {
+            api,
+            plans,
+            plan,
+            documents,
+            retry: self.retry,
+        };
         let (state, phase) = api.until_no_conflict(|| submitter.attempt()).await?;
-        let warnings =
-            if state == SubmitState::Complete { None } else { operator_group_warning(api, plan.namespace()).await };
-        Ok(Submission { state, phase, warnings: warnings.into_iter().collect() })
+        let warnings = if state == SubmitState::Complete {
+            None
+        } else {
+            operator_group_warning(api, plan.namespace()).await
+        };
+        Ok(Submission {
+            state,
+            phase,
+            warnings: warnings.into_iter().collect(),
+        })
     }
 }
 
@@ -101,7 +121,10 @@ impl Submitter<'_> {
                 self.prepare().await?;
                 return self.write_status(live, SubmitState::Finished).await;
             }
-            "Failed" => format!("has failed, and never runs again: {}", wait::explanation(&live)),
+            "Failed" => format!(
+                "has failed, and never runs again: {}",
+                wait::explanation(&live)
+            ),
             "Complete" => match self.missing_csv().await? {
                 Some(csv) => format!("is complete, but its CSV {csv} is gone"),
                 None => return Ok((SubmitState::Complete, phase.to_owned())),
@@ -123,7 +146,9 @@ impl Submitter<'_> {
     }
 
     fn phase(&self) -> String {
-        self.documents.install_plan["status"]["phase"].text().to_owned()
+        self.documents.install_plan["status"]["phase"]
+            .text()
+            .to_owned()
     }
 
     async fn check_identity(&self, live: &Value) -> Result<(), Error> {
@@ -133,31 +158,56 @@ impl Submitter<'_> {
                 "submit it as it is there, or delete it: kubectl delete installplan {name} -n {}",
                 self.plan.namespace()
             );
-            Err(Error::refused(format!("the plan {name} exists with {what}"), hint))
+            Err(Error::refused(
+                format!("the plan {name} exists with {what}"),
+                hint,
+            ))
         };
-        let (stated, approval) = (live["metadata"]["annotations"][FINGERPRINT].text(), live["spec"]["approval"].text());
+        let (stated, approval) = (
+            live["metadata"]["annotations"][FINGERPRINT].text(),
+            live["spec"]["approval"].text(),
+        );
         if stated != ours {
             return refuse(format!("another fingerprint: `{stated}`, not {ours}"));
         }
         if approval != self.plan.approval.name() {
-            return refuse(format!("another approval: {approval}, not {}", self.plan.approval.name()));
+            return refuse(format!(
+                "another approval: {approval}, not {}",
+                self.plan.approval.name()
+            ));
         }
         // The steps of a plan that will not run again no longer matter.
-        if live["status"]["plan"].is_blank() || matches!(live["status"]["phase"].text(), "Complete" | "Failed") {
+        if live["status"]["plan"].is_blank()
+            || matches!(live["status"]["phase"].text(), "Complete" | "Failed")
+        {
             return Ok(());
         }
         match approve::resolve(self.api, live).await {
             Ok(actual) if actual.fingerprint() == self.plan.fingerprint() => Ok(()),
-            Ok(actual) => refuse(format!("edited steps, whose fingerprint is {}", actual.fingerprint())),
-            Err(Error::Plan(error)) => refuse(format!("steps that cannot be read: {}", error.findings()[0].message)),
+            Ok(actual) => refuse(format!(
+                "edited steps, whose fingerprint is {}",
+                actual.fingerprint()
+            )),
+            Err(Error::Plan(error)) => refuse(format!(
+                "steps that cannot be read: {}",
+                error.findings()[0].message
+            )),
             Err(error) => Err(error),
         }
     }
 
     async fn missing_csv(&self) -> Result<Option<String>, Error> {
-        let csvs = self.api.olm_collection(kinds::CSV, self.plan.namespace()).await?;
+        let csvs = self
+            .api
+            .olm_collection(kinds::CSV, self.plan.namespace())
+            .await?;
         for release in &self.plan.releases {
-            if self.api.get(&csvs.item(release.name().as_str())).await?.is_none() {
+            if self
+                .api
+                .get(&csvs.item(release.name().as_str()))
+                .await?
+                .is_none()
+            {
                 return Ok(Some(release.name().to_string()));
             }
         }
@@ -166,7 +216,10 @@ impl Submitter<'_> {
 
     /// Refuses a CSV that OLM would not update, and creates the ConfigMaps, which must exist before the steps do.
     async fn prepare(&self) -> Result<(), Error> {
-        let csvs = self.api.olm_collection(kinds::CSV, self.plan.namespace()).await?;
+        let csvs = self
+            .api
+            .olm_collection(kinds::CSV, self.plan.namespace())
+            .await?;
         for release in &self.plan.releases {
             if let Some(live) = self.api.get(&csvs.item(release.name().as_str())).await?
                 && !csvs::has_content_of(self.api, &live, &release.csv).await?
@@ -188,22 +241,38 @@ impl Submitter<'_> {
     }
 
     async fn ensure_config_map(&self, config_map: &Value) -> Result<(), Error> {
-        let (name, namespace) = (config_map["metadata"]["name"].text(), config_map["metadata"]["namespace"].text());
+        let (name, namespace) = (
+            config_map["metadata"]["name"].text(),
+            config_map["metadata"]["namespace"].text(),
+        );
         let collection = Collection::config_maps(Some(namespace));
         let Some(live) = self.api.get(&collection.item(name)).await? else {
             // What was approved must be what runs.
             let mut sealed = config_map.clone();
             sealed["immutable"] = true.into();
-            return self.api.write(Write::Create, &collection.0, &sealed).await.map(drop);
+            return self
+                .api
+                .write(Write::Create, &collection.0, &sealed)
+                .await
+                .map(drop);
         };
-        let content =
-            |object| config_map::read(object, &Place::named(name), View::Olm).ok().map(|data| config_map::name(&data));
-        if live["metadata"]["labels"]["olm.managed"] == "true" && content(&live) == content(config_map) {
+        let content = |object| {
+            config_map::read(object, &Place::named(name), View::Olm)
+                .ok()
+                .map(|data| config_map::name(&data))
+        };
+        if live["metadata"]["labels"]["olm.managed"] == "true"
+            && content(&live) == content(config_map)
+        {
             return Ok(());
         }
-        let message =
-            format!("the ConfigMap {namespace}/{name} exists, but not with this bundle and the label olm.managed");
-        Err(Error::refused(message, format!("delete it: kubectl delete configmap {name} -n {namespace}")))
+        let message = format!(
+            "the ConfigMap {namespace}/{name} exists, but not with this bundle and the label olm.managed"
+        );
+        Err(Error::refused(
+            message,
+            format!("delete it: kubectl delete configmap {name} -n {namespace}"),
+        ))
     }
 
     async fn create(&self, state: SubmitState) -> Result<(SubmitState, String), Error> {
@@ -216,22 +285,47 @@ impl Submitter<'_> {
             .collect();
         // OLM collects the lowest generations first, and a Subscription would adopt one above the highest.
         let others = self.api.list(self.plans, "").await?;
-        if let Some(highest) = others.iter().filter_map(|other| other["spec"]["generation"].as_i64()).max() {
+        if let Some(highest) = others
+            .iter()
+            .filter_map(|other| other["spec"]["generation"].as_i64())
+            .max()
+        {
             object["spec"]["generation"] = highest.into();
         }
-        let created = self.api.write(Write::Create, &self.plans.0, &object).await?;
-        if self.api.is_dry() { Ok((state, self.phase())) } else { self.write_status(created, state).await }
+        let created = self
+            .api
+            .write(Write::Create, &self.plans.0, &object)
+            .await?;
+        if self.api.is_dry() {
+            Ok((state, self.phase()))
+        } else {
+            self.write_status(created, state).await
+        }
     }
 
-    async fn write_status(&self, mut live: Value, state: SubmitState) -> Result<(SubmitState, String), Error> {
+    async fn write_status(
+        &self,
+        mut live: Value,
+        state: SubmitState,
+    ) -> Result<(SubmitState, String), Error> {
         live["status"] = self.documents.install_plan["status"].clone();
-        self.api.write(Write::Replace, &format!("{}/status", self.plans.item(&self.plan.name())), &live).await?;
+        self.api
+            .write(
+                Write::Replace,
+                &format!("{}/status", self.plans.item(&self.plan.name())),
+                &live,
+            )
+            .await?;
         Ok((state, self.phase()))
     }
 }
 
 async fn operator_group_warning(api: &Api, namespace: &str) -> Option<String> {
-    let groups = Collection::new(&format!("{}/v1", kinds::OLM), Some(namespace), "operatorgroups");
+    let groups = Collection::new(
+        &format!("{}/v1", kinds::OLM),
+        Some(namespace),
+        "operatorgroups",
+    );
     match api.list(&groups, "").await.map(|listed| listed.len()) {
         Ok(1) => None,
         Ok(0) => Some(format!(
@@ -240,6 +334,8 @@ async fn operator_group_warning(api: &Api, namespace: &str) -> Option<String> {
         Ok(count) => Some(format!(
             "the namespace {namespace} has {count} OperatorGroups; OLM will not run the plan until one is left"
         )),
-        Err(error) => Some(format!("cannot tell whether the namespace {namespace} has its one OperatorGroup: {error}")),
+        Err(error) => Some(format!(
+            "cannot tell whether the namespace {namespace} has its one OperatorGroup: {error}"
+        )),
     }
 }

@@ -71,21 +71,47 @@ fn compare(at: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, changes: &mut
     match old.zip(new) {
         Some((old, new)) if old.1 == new.1 => {}
         Some((old, new)) if old.0.is_object() && new.0.is_object() => {
-            for key in old.0.entries().chain(new.0.entries()).map(|(key, _)| key).collect::<BTreeSet<_>>() {
+            for key in old
+                .0
+                .entries()
+                .chain(new.0.entries())
+                .map(|(key, _)| key)
+                .collect::<BTreeSet<_>>()
+            {
                 let step = path![key].to_string();
-                let dot = if at.is_empty() || step.starts_with('[') { "" } else { "." };
-                compare(&format!("{at}{dot}{step}"), member(old, key), member(new, key), changes);
+                let dot = if at.is_empty() || step.starts_with('[') {
+                    ""
+                } else {
+                    "."
+                };
+                compare(
+                    &format!("{at}{dot}{step}"),
+                    member(old, key),
+                    member(new, key),
+                    changes,
+                );
             }
         }
-        Some((old, new)) if old.0.is_array() && new.0.is_array() && (holds_maps(old) || holds_maps(new)) => {
-            match LIST_KEYS.iter().find_map(|keys| labels(old.0, keys).zip(labels(new.0, keys))) {
-                Some((old_labels, new_labels)) => compare_keyed(at, (old, &old_labels), (new, &new_labels), changes),
+        Some((old, new))
+            if old.0.is_array() && new.0.is_array() && (holds_maps(old) || holds_maps(new)) =>
+        {
+            match LIST_KEYS
+                .iter()
+                .find_map(|keys| labels(old.0, keys).zip(labels(new.0, keys)))
+            {
+                Some((old_labels, new_labels)) => {
+                    compare_keyed(at, (old, &old_labels), (new, &new_labels), changes)
+                }
                 None => compare_aligned(at, old, new, changes),
             }
         }
         _ => {
             let [old, new] = [old, new].map(|side| side.map(|(written, _)| written.clone()));
-            changes.push(FieldChange { path: at.to_owned(), old, new });
+            changes.push(FieldChange {
+                path: at.to_owned(),
+                old,
+                new,
+            });
         }
     }
 }
@@ -104,14 +130,29 @@ fn labels(list: &Value, keys: &[&str]) -> Option<Vec<String>> {
     (labels.iter().collect::<HashSet<_>>().len() == labels.len()).then_some(labels)
 }
 
-fn compare_keyed(at: &str, old: (Side<'_>, &[String]), new: (Side<'_>, &[String]), changes: &mut Vec<FieldChange>) {
-    let [in_old, in_new] = [old.1, new.1].map(|labels| labels.iter().zip(0_usize..).collect::<HashMap<_, _>>());
-    let mut gone: Vec<_> = old.1.iter().filter(|label| !in_new.contains_key(label)).collect();
+fn compare_keyed(
+    at: &str,
+    old: (Side<'_>, &[String]),
+    new: (Side<'_>, &[String]),
+    changes: &mut Vec<FieldChange>,
+) {
+    let [in_old, in_new] =
+        [old.1, new.1].map(|labels| labels.iter().zip(0_usize..).collect::<HashMap<_, _>>());
+    let mut gone: Vec<_> = old
+        .1
+        .iter()
+        .filter(|label| !in_new.contains_key(label))
+        .collect();
     // Renaming a Deployment is the way to change its selector. What else changed with it must still show.
     let is_rename = at.ends_with(".deployments") && gone.len() == 1 && old.1.len() == new.1.len();
-    let renamed = gone.pop_if(|_| is_rename).and_then(|label| in_old.get(label));
+    let renamed = gone
+        .pop_if(|_| is_rename)
+        .and_then(|label| in_old.get(label));
     for label in new.1.iter().chain(gone) {
-        let before = in_old.get(label).or(renamed).and_then(|&index| member(old.0, index));
+        let before = in_old
+            .get(label)
+            .or(renamed)
+            .and_then(|&index| member(old.0, index));
         let after = in_new.get(label).and_then(|&index| member(new.0, index));
         compare(&format!("{at}[{label}]"), before, after, changes);
     }
@@ -123,24 +164,38 @@ fn compare_keyed(at: &str, old: (Side<'_>, &[String]), new: (Side<'_>, &[String]
             .collect::<Value>()
     });
     if before != after {
-        changes.push(FieldChange { path: format!("{at} (order)"), old: Some(before), new: Some(after) });
+        changes.push(FieldChange {
+            path: format!("{at} (order)"),
+            old: Some(before),
+            new: Some(after),
+        });
     }
 }
 
 /// Lines up equal items first, so that one insertion does not show as a change to all that follow.
 fn compare_aligned(at: &str, old: Side<'_>, new: Side<'_>, changes: &mut Vec<FieldChange>) {
-    let [before, after] = [old, new].map(|side| side.1.items().iter().map(json::to_string).collect::<Vec<_>>());
+    let [before, after] = [old, new].map(|side| {
+        side.1
+            .items()
+            .iter()
+            .map(json::to_string)
+            .collect::<Vec<_>>()
+    });
     let runs = match before.len().max(after.len()) {
-        ..=MAX_ALIGNED => {
-            similar::capture_diff_slices(Algorithm::Myers, &before, &after).iter().map(|op| op.as_tag_tuple()).collect()
-        }
+        ..=MAX_ALIGNED => similar::capture_diff_slices(Algorithm::Myers, &before, &after)
+            .iter()
+            .map(|op| op.as_tag_tuple())
+            .collect(),
         _ => vec![(DiffTag::Replace, 0..before.len(), 0..after.len())],
     };
     for (_, mut removed, mut added) in runs.into_iter().filter(|run| run.0 != DiffTag::Equal) {
         while let (from, to) = (removed.next(), added.next())
             && let Some(index) = to.or(from)
         {
-            let (before, after) = (from.and_then(|at| member(old, at)), to.and_then(|at| member(new, at)));
+            let (before, after) = (
+                from.and_then(|at| member(old, at)),
+                to.and_then(|at| member(new, at)),
+            );
             compare(&format!("{at}[{index}]"), before, after, changes);
         }
     }

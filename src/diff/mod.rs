@@ -80,23 +80,44 @@ impl Diff {
     pub fn between(old: &Plan, new: &Plan) -> Self {
         let permissions = Permissions::between(old, new);
         let releases = paired_releases(old, new);
-        let listed = |step: &&Step| !(step.is_generated() && step.object().kind != "ServiceAccount");
-        let mut remaining: BTreeMap<_, _> =
-            old.steps().iter().filter(listed).map(|step| (step.object(), step)).collect();
+        let listed =
+            |step: &&Step| !(step.is_generated() && step.object().kind != "ServiceAccount");
+        let mut remaining: BTreeMap<_, _> = old
+            .steps()
+            .iter()
+            .filter(listed)
+            .map(|step| (step.object(), step))
+            .collect();
         let mut changes = Vec::from_iter(target_change(old, new));
         for step in new.steps().iter().filter(listed) {
-            let predecessor = releases.iter().find(|(_, new)| new.csv.object() == step.object());
-            let before = remaining.remove(predecessor.map_or(step.object(), |(old, _)| old.csv.object()));
+            let predecessor = releases
+                .iter()
+                .find(|(_, new)| new.csv.object() == step.object());
+            let before =
+                remaining.remove(predecessor.map_or(step.object(), |(old, _)| old.csv.object()));
             changes.extend(match before {
                 None => Some(Change::new(ChangeAction::Create, step.object())),
                 Some(before) => update(before, step, permissions.is_empty()),
             });
         }
-        let continues = |step: &Step| releases.iter().any(|(old, _)| step.holders.contains(&old.package));
-        let gone = old.steps().iter().filter(|step| remaining.contains_key(step.object()));
+        let continues = |step: &Step| {
+            releases
+                .iter()
+                .any(|(old, _)| step.holders.contains(&old.package))
+        };
+        let gone = old
+            .steps()
+            .iter()
+            .filter(|step| remaining.contains_key(step.object()));
         changes.extend(gone.map(|step| removal(step, continues(step), new)));
-        let images = releases.iter().flat_map(|(old, new)| images::between(old.csv.outline(), new.csv.outline()));
-        Self { changes, permissions, images: images.collect() }
+        let images = releases
+            .iter()
+            .flat_map(|(old, new)| images::between(old.csv.outline(), new.csv.outline()));
+        Self {
+            changes,
+            permissions,
+            images: images.collect(),
+        }
     }
 
     /// Whether nothing differs.
@@ -107,7 +128,12 @@ impl Diff {
 
 impl Change {
     fn new(action: ChangeAction, object: &ObjectId) -> Self {
-        Self { action, object: object.clone(), fields: Vec::new(), note: None }
+        Self {
+            action,
+            object: object.clone(),
+            fields: Vec::new(),
+            note: None,
+        }
     }
 }
 
@@ -115,7 +141,11 @@ impl Change {
 pub(crate) fn paired_releases<'p>(old: &'p Plan, new: &'p Plan) -> Vec<(&'p Release, &'p Release)> {
     match (&old.releases[..], &new.releases[..]) {
         ([old], [new]) => vec![(old, new)],
-        _ => new.releases.iter().filter_map(|release| Some((old.release(&release.package)?, release))).collect(),
+        _ => new
+            .releases
+            .iter()
+            .filter_map(|release| Some((old.release(&release.package)?, release)))
+            .collect(),
     }
 }
 
@@ -123,21 +153,36 @@ fn target_change(old: &Plan, new: &Plan) -> Option<Change> {
     let [before, after] = [&old.target, &new.target].map(|target| {
         json!({"namespace": target.namespace, "catalogSource": target.catalog_source, "catalogNamespace": target.catalog_namespace})
     });
-    let object = ObjectId::new(crate::object::kinds::OLM, "InstallPlan", Some(new.namespace()), &new.name());
+    let object = ObjectId::new(
+        crate::object::kinds::OLM,
+        "InstallPlan",
+        Some(new.namespace()),
+        &new.name(),
+    );
     let fields = fields::between((&before, &before), (&after, &after));
-    (!fields.is_empty()).then(|| Change { fields, ..Change::new(ChangeAction::Update, &object) })
+    (!fields.is_empty()).then(|| Change {
+        fields,
+        ..Change::new(ChangeAction::Update, &object)
+    })
 }
 
 fn update(old: &Step, new: &Step, same_permissions: bool) -> Option<Change> {
-    let only_owner_differs = old.is_generated() && new.is_generated() && old.resolving() != new.resolving();
+    let only_owner_differs =
+        old.is_generated() && new.is_generated() && old.resolving() != new.resolving();
     // A snapshot's Secret carries its digest beside its values, so those are compared too.
     if only_owner_differs || (old.content == new.content && !old.redacted && !new.redacted) {
         return None;
     }
-    let ((mut old_written, mut old_normal), (mut new_written, mut new_normal)) = (old.shown(), new.shown());
+    let ((mut old_written, mut old_normal), (mut new_written, mut new_normal)) =
+        (old.shown(), new.shown());
     if new.object().is_csv() {
         let is_upgrade = new.outline()["spec"]["replaces"] == old.object().name.as_str();
-        for csv in [&mut old_written, &mut old_normal, &mut new_written, &mut new_normal] {
+        for csv in [
+            &mut old_written,
+            &mut old_normal,
+            &mut new_written,
+            &mut new_normal,
+        ] {
             simplify_csv(csv.to_mut(), is_upgrade, same_permissions);
         }
     }
@@ -145,7 +190,10 @@ fn update(old: &Step, new: &Step, same_permissions: bool) -> Option<Change> {
     if new.object().kind == "Secret" {
         fields.iter_mut().for_each(FieldChange::hide_secret);
     }
-    (!fields.is_empty()).then(|| Change { fields, ..Change::new(ChangeAction::Update, new.object()) })
+    (!fields.is_empty()).then(|| Change {
+        fields,
+        ..Change::new(ChangeAction::Update, new.object())
+    })
 }
 
 /// Leaves out what the diff says elsewhere, and opens up the properties annotation.
@@ -154,7 +202,10 @@ fn simplify_csv(csv: &mut Value, is_upgrade: bool, same_permissions: bool) {
         spec.remove("replaces");
     }
     // Rules that were only regrouped still rename the generated roles, so within one version they must show.
-    if let Some(install) = csv.pointer_mut("/spec/install/spec").filter(|_| is_upgrade || !same_permissions) {
+    if let Some(install) = csv
+        .pointer_mut("/spec/install/spec")
+        .filter(|_| is_upgrade || !same_permissions)
+    {
         install.remove("permissions");
         install.remove("clusterPermissions");
     }
@@ -162,11 +213,19 @@ fn simplify_csv(csv: &mut Value, is_upgrade: bool, same_permissions: bool) {
     let describe = |(kind, value): (String, Value)| match kind.as_str() {
         properties::PACKAGE => format!("{kind} {}", value["packageName"].text()),
         properties::PROVIDED_API | properties::REQUIRED_API => {
-            format!("{kind} {}/{} {}", value["group"].text(), value["version"].text(), value["kind"].text())
+            format!(
+                "{kind} {}/{} {}",
+                value["group"].text(),
+                value["version"].text(),
+                value["kind"].text()
+            )
         }
         _ => format!("{kind} {}", json::to_string(&value)),
     };
-    let listed: Vec<_> = properties::parse_annotation(annotation).into_iter().map(describe).collect();
+    let listed: Vec<_> = properties::parse_annotation(annotation)
+        .into_iter()
+        .map(describe)
+        .collect();
     if !listed.is_empty() {
         csv.set(&["metadata", "annotations", properties::ANNOTATION], listed);
     }
@@ -174,17 +233,30 @@ fn simplify_csv(csv: &mut Value, is_upgrade: bool, same_permissions: bool) {
 
 fn removal(step: &Step, package_continues: bool, new: &Plan) -> Change {
     let id = step.object();
-    let ceded = new.conflicts().iter().find(|conflict| conflict.object == *id);
+    let ceded = new
+        .conflicts()
+        .iter()
+        .find(|conflict| conflict.object == *id);
     let stays = match ceded {
         Some(conflict) => Some(format!("{} holds it", conflict.winner)),
-        None if !package_continues => Some(format!("the new plan leaves out its package, {}", step.package())),
-        None => retention(id, is_annotated_to_keep(step.outline()), Prune::Safe).map(|reason| reason.to_string()),
+        None if !package_continues => Some(format!(
+            "the new plan leaves out its package, {}",
+            step.package()
+        )),
+        None => retention(id, is_annotated_to_keep(step.outline()), Prune::Safe)
+            .map(|reason| reason.to_string()),
     };
     match stays {
-        Some(_) => Change { note: stays, ..Change::new(ChangeAction::Retain, id) },
+        Some(_) => Change {
+            note: stays,
+            ..Change::new(ChangeAction::Retain, id)
+        },
         None => {
             let note = (!step.is_owned()).then(|| "OLM alone would leave it behind".to_owned());
-            Change { note, ..Change::new(ChangeAction::Prune, id) }
+            Change {
+                note,
+                ..Change::new(ChangeAction::Prune, id)
+            }
         }
     }
 }

@@ -262,9 +262,15 @@ impl FromStr for Code {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let unknown = || {
-            Finding::new(Self::InvalidOption, format!("no rule is called `{name}`"), "`installplan explain` lists them")
+            Finding::new(
+                Self::InvalidOption,
+                format!("no rule is called `{name}`"),
+                "`installplan explain` lists them",
+            )
         };
-        Self::all().find(|code| code.name() == name).ok_or_else(|| unknown().into())
+        Self::all()
+            .find(|code| code.name() == name)
+            .ok_or_else(|| unknown().into())
     }
 }
 

@@ -20,9 +20,20 @@ pub(crate) struct File {
 
 impl File {
     pub fn new(label: String, bytes: Vec<u8>) -> Arc<Self> {
-        let yaml::Decoded { text, original, error: decoding_error } = yaml::decode(bytes);
+        let yaml::Decoded {
+            text,
+            original,
+            error: decoding_error,
+        } = yaml::decode(bytes);
         let (tree, may_hold_secret) = Default::default();
-        Arc::new(Self { label, text: Arc::new(text), original, decoding_error, tree, may_hold_secret })
+        Arc::new(Self {
+            label,
+            text: Arc::new(text),
+            original,
+            decoding_error,
+            tree,
+            may_hold_secret,
+        })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -34,10 +45,17 @@ impl File {
     }
 
     pub fn parse(&self) -> Result<Tree, Box<Finding>> {
-        self.decoding_error.clone().map_or_else(|| yaml::parse(&self.text), Err).map_err(|error| {
-            let code = if error.past_limit { Code::LimitExceeded } else { Code::YamlSyntax };
-            Box::new(self.at(error.at, Finding::new(code, error.cause, error.hint)))
-        })
+        self.decoding_error
+            .clone()
+            .map_or_else(|| yaml::parse(&self.text), Err)
+            .map_err(|error| {
+                let code = if error.past_limit {
+                    Code::LimitExceeded
+                } else {
+                    Code::YamlSyntax
+                };
+                Box::new(self.at(error.at, Finding::new(code, error.cause, error.hint)))
+            })
     }
 
     pub fn line_of(&self, offset: usize) -> usize {
@@ -51,7 +69,9 @@ impl File {
         // An error at the very end belongs to the last line that has text.
         let offset = text.floor_char_boundary(offset.min(text.trim_end().len()));
         let line_start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
-        let line_end = text[offset..].find('\n').map_or(text.len(), |at| offset + at);
+        let line_end = text[offset..]
+            .find('\n')
+            .map_or(text.len(), |at| offset + at);
         let start = text.ceil_char_boundary(line_start.max(offset.saturating_sub(CONTEXT)));
         let end = text.floor_char_boundary(line_end.min(offset + CONTEXT));
         let is_secret = match &finding.object {
@@ -60,8 +80,15 @@ impl File {
             Some(_) if !text[line_start..line_end].contains('{') => false,
             _ => *self.may_hold_secret.get_or_init(|| secret::may_be_in(text)),
         };
-        let snippet = (!is_secret).then(|| Snippet { text: text[start..end].to_owned(), start: offset - start });
-        Finding { line: Some(self.line_of(offset)), snippet, ..finding.in_file(&self.label) }
+        let snippet = (!is_secret).then(|| Snippet {
+            text: text[start..end].to_owned(),
+            start: offset - start,
+        });
+        Finding {
+            line: Some(self.line_of(offset)),
+            snippet,
+            ..finding.in_file(&self.label)
+        }
     }
 }
 
@@ -75,7 +102,11 @@ pub(crate) struct Place {
 
 impl Place {
     pub fn new(file: &Arc<File>, document: usize) -> Self {
-        Self { file: file.clone(), document, path: FieldPath::default() }
+        Self {
+            file: file.clone(),
+            document,
+            path: FieldPath::default(),
+        }
     }
 
     /// For a value that came from no file, such as one read from a cluster.
@@ -84,20 +115,29 @@ impl Place {
     }
 
     pub fn below(&self, path: &FieldPath) -> Self {
-        Self { path: self.path.join(path), ..self.clone() }
+        Self {
+            path: self.path.join(path),
+            ..self.clone()
+        }
     }
 
     /// Puts the finding at `path` below this place, or at as much of the path as exists.
     pub fn locate(&self, path: &FieldPath, finding: Finding) -> Finding {
         let tree = self.file.tree.get_or_init(|| self.file.parse().ok());
-        let Some(mut node) = tree.as_ref().and_then(|tree| tree.documents().nth(self.document)) else {
+        let Some(mut node) = tree
+            .as_ref()
+            .and_then(|tree| tree.documents().nth(self.document))
+        else {
             return finding.in_file(&self.file.label);
         };
         let mut offset = node.offset();
         for segment in self.path.0.iter().chain(&path.0) {
             let next = match segment {
                 Segment::Key(key) => node.entry(key),
-                Segment::Index(index) => node.items().nth(*index).map(|item: Node<'_>| (item.offset(), item)),
+                Segment::Index(index) => node
+                    .items()
+                    .nth(*index)
+                    .map(|item: Node<'_>| (item.offset(), item)),
             };
             let Some(next) = next else { break };
             (offset, node) = next;

@@ -25,7 +25,11 @@ pub enum Severity {
 
 impl fmt::Display for Severity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(if *self == Self::Error { "error" } else { "warning" })
+        formatter.pad(if *self == Self::Error {
+            "error"
+        } else {
+            "warning"
+        })
     }
 }
 
@@ -60,22 +64,43 @@ pub(crate) struct Snippet {
     pub start: usize,
 }
 
-fn object_as_text<S: Serializer>(object: &Option<ObjectId>, serializer: S) -> Result<S::Ok, S::Error> {
-    object.as_ref().map(ObjectId::to_string).serialize(serializer)
+fn object_as_text<S: Serializer>(
+    object: &Option<ObjectId>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    object
+        .as_ref()
+        .map(ObjectId::to_string)
+        .serialize(serializer)
 }
 
 impl Finding {
     pub(crate) fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
         let (message, hint) = (message.into(), hint.into());
-        Self { code, severity: code.severity(), message, file: None, line: None, object: None, hint, snippet: None }
+        Self {
+            code,
+            severity: code.severity(),
+            message,
+            file: None,
+            line: None,
+            object: None,
+            hint,
+            snippet: None,
+        }
     }
 
     pub(crate) fn in_file(self, file: impl fmt::Display) -> Self {
-        Self { file: Some(file.to_string()), ..self }
+        Self {
+            file: Some(file.to_string()),
+            ..self
+        }
     }
 
     pub(crate) fn about(self, object: &ObjectId) -> Self {
-        Self { object: Some(object.clone()), ..self }
+        Self {
+            object: Some(object.clone()),
+            ..self
+        }
     }
 
     /// Whether the severity is [`Severity::Error`].
@@ -91,13 +116,19 @@ impl fmt::Display for Finding {
             (Some(file), None) => write!(formatter, "{file}: ")?,
             _ => {}
         }
-        write!(formatter, "{}[{}]: {} (hint: {})", self.severity, self.code, self.message, self.hint)
+        write!(
+            formatter,
+            "{}[{}]: {} (hint: {})",
+            self.severity, self.code, self.message, self.hint
+        )
     }
 }
 
 /// Sorts by place, and drops repeats.
 pub(crate) fn tidy(findings: &mut Vec<Finding>) {
-    findings.sort_by(|a, b| (&a.file, a.line, a.code, &a.message).cmp(&(&b.file, b.line, b.code, &b.message)));
+    findings.sort_by(|a, b| {
+        (&a.file, a.line, a.code, &a.message).cmp(&(&b.file, b.line, b.code, &b.message))
+    });
     findings.dedup();
 }
 
@@ -122,7 +153,11 @@ impl Error {
 
     /// Fails if any of the findings is an error.
     pub(crate) fn if_any(findings: &[Finding]) -> Result<(), Self> {
-        if findings.iter().any(Finding::is_error) { Err(Self::new(findings.to_vec())) } else { Ok(()) }
+        if findings.iter().any(Finding::is_error) {
+            Err(Self::new(findings.to_vec()))
+        } else {
+            Ok(())
+        }
     }
 
     /// At least one error, and the warnings that were found beside it.
@@ -133,6 +168,8 @@ impl Error {
 
 impl From<Finding> for Error {
     fn from(finding: Finding) -> Self {
-        Self { findings: vec![finding] }
+        Self {
+            findings: vec![finding],
+        }
     }
 }

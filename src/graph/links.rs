@@ -29,7 +29,12 @@ pub(crate) fn stated(id: &ObjectId, manifest: &Value, malformed: &mut Vec<Malfor
     let mut links = Vec::new();
     let mut link = |to, reason| links.push(Link { to, reason });
 
-    for entry in annotations[DEPENDS_ON].as_str().into_iter().flat_map(|listed| listed.split(',')).map(str::trim) {
+    for entry in annotations[DEPENDS_ON]
+        .as_str()
+        .into_iter()
+        .flat_map(|listed| listed.split(','))
+        .map(str::trim)
+    {
         match ObjectId::parse(entry) {
             Some(to) => link(to, Reason::DependsOn),
             None => malformed.push(bad_depends_on(format!("`{entry}` names no object"))),
@@ -39,25 +44,49 @@ pub(crate) fn stated(id: &ObjectId, manifest: &Value, malformed: &mut Vec<Malfor
         malformed.push(bad_depends_on("it is not a string".to_owned()));
     }
     match mutation::substitutions(id, manifest) {
-        Ok(substitutions) => substitutions.into_iter().for_each(|each| link(each.source, Reason::Mutation)),
-        Err(cause) => malformed.push(Malformed { annotation: mutation::ANNOTATION, cause, hint: mutation::HINT }),
+        Ok(substitutions) => substitutions
+            .into_iter()
+            .for_each(|each| link(each.source, Reason::Mutation)),
+        Err(cause) => malformed.push(Malformed {
+            annotation: mutation::ANNOTATION,
+            cause,
+            hint: mutation::HINT,
+        }),
     }
     if id.is(RBAC, "RoleBinding") || id.is(RBAC, "ClusterRoleBinding") {
         link(bound_role(id, manifest), Reason::Role);
     }
-    if let Some(account) = annotations["kubernetes.io/service-account.name"].as_str().filter(|_| id.is("", "Secret")) {
-        link(ObjectId::new("", "ServiceAccount", namespace, account), Reason::Account);
+    if let Some(account) = annotations["kubernetes.io/service-account.name"]
+        .as_str()
+        .filter(|_| id.is("", "Secret"))
+    {
+        link(
+            ObjectId::new("", "ServiceAccount", namespace, account),
+            Reason::Account,
+        );
     }
     links
 }
 
 pub(crate) fn bound_role(binding: &ObjectId, manifest: &Value) -> ObjectId {
-    let (kind, name) = (manifest["roleRef"]["kind"].text(), manifest["roleRef"]["name"].text());
-    ObjectId::new(RBAC, kind, binding.namespace.as_deref().filter(|_| kind == "Role"), name)
+    let (kind, name) = (
+        manifest["roleRef"]["kind"].text(),
+        manifest["roleRef"]["name"].text(),
+    );
+    ObjectId::new(
+        RBAC,
+        kind,
+        binding.namespace.as_deref().filter(|_| kind == "Role"),
+        name,
+    )
 }
 
 fn bad_depends_on(cause: String) -> Malformed {
     let hint = "write `GROUP/Kind/NAME` or `GROUP/namespaces/NAMESPACE/Kind/NAME`, separated by commas; \
                 the core group is empty, as in `/namespaces/operators/ConfigMap/settings`";
-    Malformed { annotation: DEPENDS_ON, cause, hint }
+    Malformed {
+        annotation: DEPENDS_ON,
+        cause,
+        hint,
+    }
 }

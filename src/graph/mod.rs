@@ -55,7 +55,9 @@ impl fmt::Display for Retention {
         formatter.write_str(match self {
             Self::UserData => "it may hold users' data; only --prune all deletes it",
             Self::Annotated => "it is annotated to be kept",
-            Self::HandedOver(package) => return write!(formatter, "it is handed over to the package {package}"),
+            Self::HandedOver(package) => {
+                return write!(formatter, "it is handed over to the package {package}");
+            }
             Self::Replaced => "it runs the operator until OLM retires it",
             Self::TargetNamespace => "it is the target namespace",
             Self::PruningOff => "pruning is off",
@@ -148,11 +150,22 @@ impl Graph {
         edges: impl IntoIterator<Item = (&'e ObjectId, &'e ObjectId, Reason)>,
     ) -> Result<Self, Cycle> {
         objects.sort_by(|a, b| a.0.plain_order().cmp(&b.0.plain_order()));
-        let index: HashMap<_, _> = objects.iter().enumerate().map(|(at, (id, _))| (id.clone(), at)).collect();
-        let unlinked = |(id, action)| Node { id, action, dependencies: vec![], dependents: vec![], successors: vec![] };
+        let index: HashMap<_, _> = objects
+            .iter()
+            .enumerate()
+            .map(|(at, (id, _))| (id.clone(), at))
+            .collect();
+        let unlinked = |(id, action)| Node {
+            id,
+            action,
+            dependencies: vec![],
+            dependents: vec![],
+            successors: vec![],
+        };
         let mut nodes: Vec<Node> = objects.into_iter().map(unlinked).collect();
-        let known =
-            edges.into_iter().filter_map(|(from, to, reason)| Some((*index.get(from)?, *index.get(to)?, reason)));
+        let known = edges
+            .into_iter()
+            .filter_map(|(from, to, reason)| Some((*index.get(from)?, *index.get(to)?, reason)));
         let mut edges: Vec<_> = known.collect();
         // Of several reasons for one pair, those that need readiness sort first.
         edges.sort_unstable();
@@ -162,13 +175,18 @@ impl Graph {
             nodes[to].dependents.push((from, reason));
         }
         let order = sort(&nodes)?;
-        Ok(Self { nodes, index, order })
+        Ok(Self {
+            nodes,
+            index,
+            order,
+        })
     }
 
     /// Holds back the pruning of `old` unless `new` is applied.
     pub(crate) fn prune_only_after(&mut self, old: &ObjectId, new: &ObjectId) {
         if let (Some(&old), Some(&new)) = (self.index.get(old), self.index.get(new))
-            && (&self.nodes[old].action, &self.nodes[new].action) == (&Action::Prune, &Action::Apply)
+            && (&self.nodes[old].action, &self.nodes[new].action)
+                == (&Action::Prune, &Action::Apply)
         {
             self.nodes[old].successors.push(new);
         }
@@ -176,7 +194,9 @@ impl Graph {
 
     /// Every object with its action, dependencies first.
     pub fn objects(&self) -> impl DoubleEndedIterator<Item = (&ObjectId, &Action)> {
-        self.order.iter().map(|&at| (&self.nodes[at].id, &self.nodes[at].action))
+        self.order
+            .iter()
+            .map(|&at| (&self.nodes[at].id, &self.nodes[at].action))
     }
 
     /// What is to happen to `object`, if it is in the graph.
@@ -186,26 +206,50 @@ impl Graph {
 
     /// The objects to apply, in the order of the plan's steps.
     pub fn apply_order(&self) -> impl Iterator<Item = &ObjectId> {
-        self.objects().filter(|(_, action)| **action == Action::Apply).map(|(id, _)| id)
+        self.objects()
+            .filter(|(_, action)| **action == Action::Apply)
+            .map(|(id, _)| id)
     }
 
     /// The objects to prune, dependents first.
     pub fn prune_order(&self) -> impl Iterator<Item = &ObjectId> {
-        self.objects().rev().filter(|(_, action)| **action == Action::Prune).map(|(id, _)| id)
+        self.objects()
+            .rev()
+            .filter(|(_, action)| **action == Action::Prune)
+            .map(|(id, _)| id)
     }
 
     /// What `object` needs directly.
-    pub fn dependencies(&self, object: &ObjectId) -> impl Iterator<Item = (&ObjectId, Reason)> + use<'_> {
-        self.named(self.index.get(object).map_or(&[], |&at| &self.nodes[at].dependencies))
+    pub fn dependencies(
+        &self,
+        object: &ObjectId,
+    ) -> impl Iterator<Item = (&ObjectId, Reason)> + use<'_> {
+        self.named(
+            self.index
+                .get(object)
+                .map_or(&[], |&at| &self.nodes[at].dependencies),
+        )
     }
 
     /// What needs `object` directly.
-    pub fn dependents(&self, object: &ObjectId) -> impl Iterator<Item = (&ObjectId, Reason)> + use<'_> {
-        self.named(self.index.get(object).map_or(&[], |&at| &self.nodes[at].dependents))
+    pub fn dependents(
+        &self,
+        object: &ObjectId,
+    ) -> impl Iterator<Item = (&ObjectId, Reason)> + use<'_> {
+        self.named(
+            self.index
+                .get(object)
+                .map_or(&[], |&at| &self.nodes[at].dependents),
+        )
     }
 
-    fn named<'g>(&'g self, edges: &'g [(usize, Reason)]) -> impl Iterator<Item = (&'g ObjectId, Reason)> {
-        edges.iter().map(|&(at, reason)| (&self.nodes[at].id, reason))
+    fn named<'g>(
+        &'g self,
+        edges: &'g [(usize, Reason)],
+    ) -> impl Iterator<Item = (&'g ObjectId, Reason)> {
+        edges
+            .iter()
+            .map(|&(at, reason)| (&self.nodes[at].id, reason))
     }
 
     /// Starts a pass over the graph. The graph stays as it is, and can be run again.
@@ -220,15 +264,31 @@ impl Graph {
 /// Leaving the others out keeps the order of steps independent of what is installed.
 fn sort(nodes: &[Node]) -> Result<Vec<usize>, Cycle> {
     let orders = |a: usize, b: usize| {
-        matches!((&nodes[a].action, &nodes[b].action), (Action::Apply, Action::Apply) | (Action::Prune, Action::Prune))
+        matches!(
+            (&nodes[a].action, &nodes[b].action),
+            (Action::Apply, Action::Apply) | (Action::Prune, Action::Prune)
+        )
     };
-    let needs = |at: usize| nodes[at].dependencies.iter().map(|edge| edge.0).filter(move |&to| orders(at, to));
+    let needs = |at: usize| {
+        nodes[at]
+            .dependencies
+            .iter()
+            .map(|edge| edge.0)
+            .filter(move |&to| orders(at, to))
+    };
     let mut waiting: Vec<usize> = (0..nodes.len()).map(|at| needs(at).count()).collect();
-    let mut free: BinaryHeap<_> = (0..nodes.len()).filter(|&at| waiting[at] == 0).map(Reverse).collect();
+    let mut free: BinaryHeap<_> = (0..nodes.len())
+        .filter(|&at| waiting[at] == 0)
+        .map(Reverse)
+        .collect();
     let mut order = Vec::with_capacity(nodes.len());
     while let Some(Reverse(at)) = free.pop() {
         order.push(at);
-        for &(dependent, _) in nodes[at].dependents.iter().filter(|edge| orders(edge.0, at)) {
+        for &(dependent, _) in nodes[at]
+            .dependents
+            .iter()
+            .filter(|edge| orders(edge.0, at))
+        {
             waiting[dependent] -= 1;
             if waiting[dependent] == 0 {
                 free.push(Reverse(dependent));

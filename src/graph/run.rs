@@ -84,7 +84,9 @@ impl fmt::Display for Cause {
             Self::Skipped => "was skipped",
             Self::TimedOut => "timed out",
             Self::Kept => "is kept",
-            Self::StrategyMismatch => "goes the other way: one is to be applied and needs one to be pruned",
+            Self::StrategyMismatch => {
+                "goes the other way: one is to be applied and needs one to be pruned"
+            }
         })
     }
 }
@@ -131,29 +133,53 @@ impl<'g> Run<'g> {
     pub(super) fn new(graph: &'g Graph) -> Self {
         let states = vec![State::default(); graph.nodes.len()];
         let (runnable, running, undecided) = Default::default();
-        let mut run = Self { graph, states, runnable, running, undecided, open_applies: graph.apply_order().count() };
+        let mut run = Self {
+            graph,
+            states,
+            runnable,
+            running,
+            undecided,
+            open_applies: graph.apply_order().count(),
+        };
         for (at, node) in graph.nodes.iter().enumerate() {
-            let related = if node.action == Action::Apply { &node.dependencies } else { &node.dependents };
-            run.states[at].waiting = related.iter().filter(|edge| *run.action(edge.0) == node.action).count();
+            let related = if node.action == Action::Apply {
+                &node.dependencies
+            } else {
+                &node.dependents
+            };
+            run.states[at].waiting = related
+                .iter()
+                .filter(|edge| *run.action(edge.0) == node.action)
+                .count();
             if let Action::Retain(retention) = &node.action {
                 run.states[at].verdict = Some(Verdict::Retained(retention.clone()));
             }
         }
-        run.start_phase(if run.open_applies > 0 { &Action::Apply } else { &Action::Prune });
+        run.start_phase(if run.open_applies > 0 {
+            &Action::Apply
+        } else {
+            &Action::Prune
+        });
         run.decide();
         run
     }
 
     /// A task that may run now. `None` while all that is left waits for running tasks, and at the end.
     pub fn next_task(&mut self) -> Option<Task<'g>> {
-        let at = if self.open_applies > 0 { self.runnable.pop_first() } else { self.runnable.pop_last() }?;
+        let at = if self.open_applies > 0 {
+            self.runnable.pop_first()
+        } else {
+            self.runnable.pop_last()
+        }?;
         self.running.insert(at);
         Some(self.task_of(at))
     }
 
     /// Records how a task went. A task that is not running is ignored.
     pub fn report(&mut self, task: Task<'_>, outcome: Outcome) {
-        let Some(&at) = self.graph.index.get(task.object()) else { return };
+        let Some(&at) = self.graph.index.get(task.object()) else {
+            return;
+        };
         if self.task_of(at) != task || !self.running.remove(&at) {
             return;
         }
@@ -179,9 +205,20 @@ impl<'g> Run<'g> {
 
     /// The verdicts so far: objects to apply in their order, then the others in the order of pruning.
     pub fn verdicts(&self) -> impl Iterator<Item = (&'g ObjectId, &Verdict)> {
-        let applied = self.graph.order.iter().filter(|&&at| *self.action(at) == Action::Apply);
-        let others = self.graph.order.iter().rev().filter(|&&at| *self.action(at) != Action::Apply);
-        applied.chain(others).filter_map(|&at| Some((&self.graph.nodes[at].id, self.states[at].verdict.as_ref()?)))
+        let applied = self
+            .graph
+            .order
+            .iter()
+            .filter(|&&at| *self.action(at) == Action::Apply);
+        let others = self
+            .graph
+            .order
+            .iter()
+            .rev()
+            .filter(|&&at| *self.action(at) != Action::Apply);
+        applied
+            .chain(others)
+            .filter_map(|&at| Some((&self.graph.nodes[at].id, self.states[at].verdict.as_ref()?)))
     }
 
     fn action(&self, at: usize) -> &'g Action {
@@ -199,18 +236,25 @@ impl<'g> Run<'g> {
 
     fn is_awaited(&self, at: usize) -> bool {
         let mut dependents = self.graph.nodes[at].dependents.iter();
-        dependents.any(|&(dependent, reason)| reason.needs_ready() && *self.action(dependent) == Action::Apply)
+        dependents.any(|&(dependent, reason)| {
+            reason.needs_ready() && *self.action(dependent) == Action::Apply
+        })
     }
 
     fn start_phase(&mut self, action: &Action) {
-        let free = (0..self.states.len()).filter(|&at| self.action(at) == action && self.states[at].waiting == 0);
+        let free = (0..self.states.len())
+            .filter(|&at| self.action(at) == action && self.states[at].waiting == 0);
         self.undecided = free.collect();
     }
 
     /// Tells those that wait for `at`, over the edges that `due` picks, to wait for it no longer.
     fn release(&mut self, at: usize, due: impl Fn(Reason) -> bool) {
         let node = &self.graph.nodes[at];
-        for &(other, reason) in if node.action == Action::Apply { &node.dependents } else { &node.dependencies } {
+        for &(other, reason) in if node.action == Action::Apply {
+            &node.dependents
+        } else {
+            &node.dependencies
+        } {
             if due(reason) && *self.action(other) == node.action {
                 self.states[other].waiting -= 1;
                 if self.states[other].waiting == 0 {
@@ -236,7 +280,10 @@ impl<'g> Run<'g> {
     fn decide(&mut self) {
         while let Some(at) = self.undecided.pop() {
             match self.obstacle(at) {
-                Some((other, cause)) => self.conclude(at, Verdict::Skipped(self.graph.nodes[other].id.clone(), cause)),
+                Some((other, cause)) => self.conclude(
+                    at,
+                    Verdict::Skipped(self.graph.nodes[other].id.clone(), cause),
+                ),
                 None => _ = self.runnable.insert(at),
             }
         }
@@ -247,22 +294,29 @@ impl<'g> Run<'g> {
         let setback = |other: usize| match self.states[other].verdict.as_ref()? {
             Verdict::Failed(_) => Some((other, Cause::Failed)),
             Verdict::TimedOut => Some((other, Cause::TimedOut)),
-            Verdict::Declined(_) if *self.action(other) == Action::Prune => Some((other, Cause::Kept)),
+            Verdict::Declined(_) if *self.action(other) == Action::Prune => {
+                Some((other, Cause::Kept))
+            }
             Verdict::Skipped(..) | Verdict::Declined(_) => Some((other, Cause::Skipped)),
             Verdict::Applied | Verdict::Pruned | Verdict::Retained(_) => None,
         };
         if node.action == Action::Apply {
-            return node.dependencies.iter().find_map(|&(other, reason)| match self.action(other) {
-                Action::Prune => Some((other, Cause::StrategyMismatch)),
-                _ if self.states[other].exists && !reason.needs_ready() => None,
-                _ => setback(other),
+            return node.dependencies.iter().find_map(|&(other, reason)| {
+                match self.action(other) {
+                    Action::Prune => Some((other, Cause::StrategyMismatch)),
+                    _ if self.states[other].exists && !reason.needs_ready() => None,
+                    _ => setback(other),
+                }
             });
         }
-        let dependent = node.dependents.iter().find_map(|&(other, _)| match self.action(other) {
-            Action::Apply => Some((other, Cause::StrategyMismatch)),
-            Action::Prune => setback(other),
-            Action::Retain(_) | Action::Leave => Some((other, Cause::Kept)),
-        });
+        let dependent = node
+            .dependents
+            .iter()
+            .find_map(|&(other, _)| match self.action(other) {
+                Action::Apply => Some((other, Cause::StrategyMismatch)),
+                Action::Prune => setback(other),
+                Action::Retain(_) | Action::Leave => Some((other, Cause::Kept)),
+            });
         dependent.or_else(|| node.successors.iter().find_map(|&other| setback(other)))
     }
 }

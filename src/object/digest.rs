@@ -42,7 +42,10 @@ impl FromStr for Digest {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const EXPECTED: &str = "expected `sha256:` and 64 hex digits";
-        let hex = text.strip_prefix("sha256:").filter(|hex| hex.len() == 64).ok_or(EXPECTED)?;
+        let hex = text
+            .strip_prefix("sha256:")
+            .filter(|hex| hex.len() == 64)
+            .ok_or(EXPECTED)?;
         let mut bytes = [0; 32];
         for (index, digit) in hex.chars().enumerate() {
             bytes[index / 2] = bytes[index / 2] << 4 | digit.to_digit(16).ok_or(EXPECTED)? as u8;

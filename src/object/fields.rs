@@ -30,7 +30,9 @@ impl Fields for Value {
     }
 
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.as_object().into_iter().flat_map(crate::yaml::json::sorted)
+        self.as_object()
+            .into_iter()
+            .flat_map(crate::yaml::json::sorted)
     }
 
     fn is_blank(&self) -> bool {
@@ -101,20 +103,34 @@ impl FieldPath {
     }
 
     pub fn find_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
-        self.0.iter().try_fold(root, |value, segment| match segment {
-            Segment::Key(key) => value.get_mut(key),
-            Segment::Index(index) => value.get_mut(index),
-        })
+        self.0
+            .iter()
+            .try_fold(root, |value, segment| match segment {
+                Segment::Key(key) => value.get_mut(key),
+                Segment::Index(index) => value.get_mut(index),
+            })
     }
 }
 
 impl fmt::Display for FieldPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_word = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        self.0.iter().enumerate().try_for_each(|(position, segment)| match segment {
-            Segment::Index(index) => write!(formatter, "[{index}]"),
-            Segment::Key(key) if !is_word(key) => write!(formatter, "[{}]", Value::from(key.as_str())),
-            Segment::Key(key) => write!(formatter, "{}{key}", if position == 0 { "" } else { "." }),
-        })
+        let is_word = |key: &str| {
+            !key.is_empty()
+                && key
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        };
+        self.0
+            .iter()
+            .enumerate()
+            .try_for_each(|(position, segment)| match segment {
+                Segment::Index(index) => write!(formatter, "[{index}]"),
+                Segment::Key(key) if !is_word(key) => {
+                    write!(formatter, "[{}]", Value::from(key.as_str()))
+                }
+                Segment::Key(key) => {
+                    write!(formatter, "{}{key}", if position == 0 { "" } else { "." })
+                }
+            })
     }
 }

@@ -33,8 +33,15 @@ pub struct ObjectId {
 impl ObjectId {
     /// An identity from its parts.
     pub fn new(group: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
-        let namespace = namespace.filter(|namespace| !namespace.is_empty()).map(str::to_owned);
-        Self { group: group.to_owned(), kind: kind.to_owned(), namespace, name: name.to_owned() }
+        let namespace = namespace
+            .filter(|namespace| !namespace.is_empty())
+            .map(str::to_owned);
+        Self {
+            group: group.to_owned(),
+            kind: kind.to_owned(),
+            namespace,
+            name: name.to_owned(),
+        }
     }
 
     pub(crate) fn of(object: &Value) -> Self {
@@ -42,7 +49,12 @@ impl ObjectId {
         let name = Some(metadata["name"].text()).filter(|name| !name.is_empty());
         let (group, _) = split_api_version(object["apiVersion"].text());
         let name = name.unwrap_or(metadata["generateName"].text());
-        Self::new(group, object["kind"].text(), metadata["namespace"].as_str(), name)
+        Self::new(
+            group,
+            object["kind"].text(),
+            metadata["namespace"].as_str(),
+            name,
+        )
     }
 
     /// Reads `group/Kind/name` or `group/namespaces/namespace/Kind/name`.
@@ -54,7 +66,8 @@ impl ObjectId {
             }
             _ => return None,
         };
-        (!id.kind.is_empty() && !id.name.is_empty() && !text.contains(char::is_whitespace)).then_some(id)
+        (!id.kind.is_empty() && !id.name.is_empty() && !text.contains(char::is_whitespace))
+            .then_some(id)
     }
 
     // OLM tells these two by kind alone.
@@ -72,7 +85,11 @@ impl ObjectId {
 
     /// The kind as a step names it. A step of kind `Secret` means a pull secret to OLM.
     pub(crate) fn step_kind(&self) -> &str {
-        if self.kind == "Secret" { "BundleSecret" } else { &self.kind }
+        if self.kind == "Secret" {
+            "BundleSecret"
+        } else {
+            &self.kind
+        }
     }
 
     /// 0 for CSVs, 1 for CRDs and 2 for the rest.
@@ -86,7 +103,14 @@ impl ObjectId {
 
     /// Sorts objects into the order that steps have when no dependency holds one back.
     pub(crate) fn plain_order(&self) -> impl Ord + '_ {
-        (self.tier(), self.step_kind(), &self.namespace, &self.name, &self.group, &self.kind)
+        (
+            self.tier(),
+            self.step_kind(),
+            &self.namespace,
+            &self.name,
+            &self.group,
+            &self.kind,
+        )
     }
 }
 

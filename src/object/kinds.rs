@@ -25,37 +25,79 @@ const SCOPES: &[(&str, &str, &str)] = &[
     ),
     (RBAC, "Role RoleBinding", "ClusterRole ClusterRoleBinding"),
     (EXTENSIONS, "", CRD),
-    (OLM, "CatalogSource ClusterServiceVersion InstallPlan OperatorCondition OperatorGroup Subscription", "OLMConfig"),
-    ("apps", "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet", ""),
+    (
+        OLM,
+        "CatalogSource ClusterServiceVersion InstallPlan OperatorCondition OperatorGroup Subscription",
+        "OLMConfig",
+    ),
+    (
+        "apps",
+        "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
+        "",
+    ),
     ("batch", "CronJob Job", ""),
     ("policy", "PodDisruptionBudget", "PodSecurityPolicy"),
     ("autoscaling", "HorizontalPodAutoscaler", ""),
     ("autoscaling.k8s.io", "VerticalPodAutoscaler", ""),
-    ("networking.k8s.io", "Ingress NetworkPolicy", "IPAddress IngressClass ServiceCIDR"),
-    ("extensions", "DaemonSet Deployment Ingress NetworkPolicy ReplicaSet", "PodSecurityPolicy"),
+    (
+        "networking.k8s.io",
+        "Ingress NetworkPolicy",
+        "IPAddress IngressClass ServiceCIDR",
+    ),
+    (
+        "extensions",
+        "DaemonSet Deployment Ingress NetworkPolicy ReplicaSet",
+        "PodSecurityPolicy",
+    ),
     ("scheduling.k8s.io", "", "PriorityClass"),
     ("coordination.k8s.io", "Lease LeaseCandidate", ""),
     ("discovery.k8s.io", "EndpointSlice", ""),
     ("events.k8s.io", "Event", ""),
     ("node.k8s.io", "", "RuntimeClass"),
     ("apiregistration.k8s.io", "", "APIService"),
-    ("certificates.k8s.io", "", "CertificateSigningRequest ClusterTrustBundle"),
-    ("flowcontrol.apiserver.k8s.io", "", "FlowSchema PriorityLevelConfiguration"),
-    ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass ResourceSlice"),
-    ("storage.k8s.io", "CSIStorageCapacity", "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass"),
+    (
+        "certificates.k8s.io",
+        "",
+        "CertificateSigningRequest ClusterTrustBundle",
+    ),
+    (
+        "flowcontrol.apiserver.k8s.io",
+        "",
+        "FlowSchema PriorityLevelConfiguration",
+    ),
+    (
+        "resource.k8s.io",
+        "ResourceClaim ResourceClaimTemplate",
+        "DeviceClass ResourceSlice",
+    ),
+    (
+        "storage.k8s.io",
+        "CSIStorageCapacity",
+        "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass",
+    ),
     (
         "admissionregistration.k8s.io",
         "",
         "MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration \
          ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration",
     ),
-    ("monitoring.coreos.com", "PodMonitor PrometheusRule ServiceMonitor", ""),
-    ("console.openshift.io", "", "ConsoleCLIDownload ConsoleLink ConsolePlugin ConsoleQuickStart ConsoleYAMLSample"),
+    (
+        "monitoring.coreos.com",
+        "PodMonitor PrometheusRule ServiceMonitor",
+        "",
+    ),
+    (
+        "console.openshift.io",
+        "",
+        "ConsoleCLIDownload ConsoleLink ConsolePlugin ConsoleQuickStart ConsoleYAMLSample",
+    ),
 ];
 
 pub(crate) fn built_in_scope(group: &str, kind: &str) -> Option<Scope> {
     // OLM decodes the kinds that it has Go types for by kind alone, whatever their `apiVersion` says.
-    let group = olm_kind(kind).filter(|known| known.typed || group.is_empty()).map_or(group, |known| known.group());
+    let group = olm_kind(kind)
+        .filter(|known| known.typed || group.is_empty())
+        .map_or(group, |known| known.group());
     let (_, namespaced, cluster) = SCOPES.iter().find(|row| row.0 == group)?;
     let lists = |kinds: &str| kinds.split(' ').any(|listed| listed == kind);
     (lists(namespaced).then_some(Scope::Namespaced)).or(lists(cluster).then_some(Scope::Cluster))
@@ -78,11 +120,21 @@ impl OlmKind {
 }
 
 const fn typed(kind: &'static str, api_version: &'static str, owned: bool) -> OlmKind {
-    OlmKind { kind, api_version, owned, typed: true }
+    OlmKind {
+        kind,
+        api_version,
+        owned,
+        typed: true,
+    }
 }
 
 const fn untyped(kind: &'static str, api_version: &'static str) -> OlmKind {
-    OlmKind { kind, api_version, owned: true, typed: false }
+    OlmKind {
+        kind,
+        api_version,
+        owned: true,
+        typed: false,
+    }
 }
 
 static OLM_KINDS: [OlmKind; 22] = [

@@ -25,20 +25,32 @@ impl Manifest {
         if let Some(metadata) = value.get_mut("metadata") {
             metadata.remove("creationTimestamp");
         }
-        Self { outline: value, crd_spec: None, whole: OnceLock::new() }
+        Self {
+            outline: value,
+            crd_spec: None,
+            whole: OnceLock::new(),
+        }
     }
 
     pub fn read(node: Node<'_>) -> Self {
         let is_crd = node.get("kind").and_then(Node::as_str) == Some(kinds::CRD);
-        let Some(spec) = node.get("spec").filter(|_| is_crd) else { return Self::new(node.to_value()) };
+        let Some(spec) = node.get("spec").filter(|_| is_crd) else {
+            return Self::new(node.to_value());
+        };
         let mut spec_json = Vec::new();
         spec.write_json(&mut spec_json);
         let outline = |key: &str, member: Node<'_>| match key {
             "spec" => member.to_value_without(&["schema", "validation"]),
             _ => member.to_value(),
         };
-        let outline = node.entries().map(|(key, member)| (key, outline(key, member))).collect();
-        Self { crd_spec: Some(Arc::new(spec_json)), ..Self::new(outline) }
+        let outline = node
+            .entries()
+            .map(|(key, member)| (key, outline(key, member)))
+            .collect();
+        Self {
+            crd_spec: Some(Arc::new(spec_json)),
+            ..Self::new(outline)
+        }
     }
 
     /// The object, possibly without a CRD's schemas.
@@ -77,9 +89,11 @@ impl Manifest {
 
     fn write_json(&self, out: &mut Vec<u8>) {
         out.reserve(self.crd_spec.as_ref().map_or(0, |spec| spec.len()) + 1024);
-        json::write_map(self.outline.entries(), out, |key, member, out| match (key, &self.crd_spec) {
-            ("spec", Some(spec)) => out.extend_from_slice(spec),
-            _ => json::write(member, out),
+        json::write_map(self.outline.entries(), out, |key, member, out| {
+            match (key, &self.crd_spec) {
+                ("spec", Some(spec)) => out.extend_from_slice(spec),
+                _ => json::write(member, out),
+            }
         });
     }
 

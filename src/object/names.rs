@@ -66,10 +66,13 @@ pub(crate) enum NameRule {
 impl NameRule {
     pub fn allows(self, name: &str) -> bool {
         let word = |text: &str, edge: fn(char) -> bool, inner: &str| {
-            text.starts_with(edge) && text.ends_with(edge) && text.chars().all(|c| edge(c) || inner.contains(c))
+            text.starts_with(edge)
+                && text.ends_with(edge)
+                && text.chars().all(|c| edge(c) || inner.contains(c))
         };
         let lower = |text: &str| word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-");
-        let mixed = |text: &str| text.len() <= 63 && word(text, |c| c.is_ascii_alphanumeric(), "-_.");
+        let mixed =
+            |text: &str| text.len() <= 63 && word(text, |c| c.is_ascii_alphanumeric(), "-_.");
         match self {
             Self::Label => name.len() <= 63 && lower(name),
             Self::LetterLabel => Self::Label.allows(name) && name.starts_with(char::is_alphabetic),
@@ -81,8 +84,13 @@ impl NameRule {
             },
             Self::LabelValue => name.is_empty() || mixed(name),
             Self::DataKey => {
-                let characters = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-                characters && (1..=253).contains(&name.len()) && name != "." && !name.starts_with("..")
+                let characters = name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+                characters
+                    && (1..=253).contains(&name.len())
+                    && name != "."
+                    && !name.starts_with("..")
             }
         }
     }
@@ -91,10 +99,14 @@ impl NameRule {
     pub fn description(self) -> &'static str {
         match self {
             Self::Label => "1 to 63 lower-case letters, digits and inner dashes",
-            Self::LetterLabel => "1 to 63 lower-case letters, digits and inner dashes, starting with a letter",
+            Self::LetterLabel => {
+                "1 to 63 lower-case letters, digits and inner dashes, starting with a letter"
+            }
             Self::Subdomain => "1 to 253 lower-case letters, digits, and inner dashes and dots",
             Self::PathSegment => "a name without `/` and `%`, other than `.` and `..`",
-            Self::Qualified => "an optional `domain/`, then 1 to 63 letters, digits, and inner `-`, `_` and `.`",
+            Self::Qualified => {
+                "an optional `domain/`, then 1 to 63 letters, digits, and inner `-`, `_` and `.`"
+            }
             Self::LabelValue => "at most 63 letters, digits, and inner `-`, `_` and `.`",
             Self::DataKey => "1 to 253 letters, digits, `-`, `_` and `.`",
         }

@@ -20,7 +20,10 @@ const DIVISOR: Holds = Nested(&[("resourceFieldRef.divisor", Holds::Quantity)]);
 const RESOURCES: Holds = Nested(&[("resources.limits|requests", ResourceList)]);
 const POD: Holds = Nested(&[
     ("containers|initContainers|ephemeralContainers.*", RESOURCES),
-    ("containers|initContainers|ephemeralContainers.*.env.*.valueFrom", DIVISOR),
+    (
+        "containers|initContainers|ephemeralContainers.*.env.*.valueFrom",
+        DIVISOR,
+    ),
     ("resources.limits|requests", ResourceList),
     ("overhead", ResourceList),
     ("volumes.*.emptyDir.sizeLimit", Holds::Quantity),
@@ -34,18 +37,58 @@ const TABLE: &[(&str, &str, &str, Holds)] = &[
     ("", "Pod", "spec", POD),
     ("", "PodTemplate", "template.spec", POD),
     ("", "ReplicationController", "spec.template.spec", POD),
-    ("apps|extensions", "DaemonSet|Deployment|ReplicaSet|StatefulSet", "spec.template.spec", POD),
-    ("apps", "StatefulSet", "spec.volumeClaimTemplates.*.spec", RESOURCES),
+    (
+        "apps|extensions",
+        "DaemonSet|Deployment|ReplicaSet|StatefulSet",
+        "spec.template.spec",
+        POD,
+    ),
+    (
+        "apps",
+        "StatefulSet",
+        "spec.volumeClaimTemplates.*.spec",
+        RESOURCES,
+    ),
     ("batch", "Job", "spec.template.spec", POD),
-    ("batch", "CronJob", "spec.jobTemplate.spec.template.spec", POD),
-    ("*", kinds::CSV, "spec.install.spec.deployments.*.spec.template.spec", POD),
+    (
+        "batch",
+        "CronJob",
+        "spec.jobTemplate.spec.template.spec",
+        POD,
+    ),
+    (
+        "*",
+        kinds::CSV,
+        "spec.install.spec.deployments.*.spec.template.spec",
+        POD,
+    ),
     ("", "PersistentVolumeClaim", "spec", RESOURCES),
     ("", "PersistentVolume", "spec.capacity", ResourceList),
     ("", "ResourceQuota", "spec.hard", ResourceList),
-    ("", "LimitRange", "spec.limits.*.min|max|default|defaultRequest|maxLimitRequestRatio", ResourceList),
-    ("node.k8s.io", "RuntimeClass", "overhead.podFixed", ResourceList),
-    ("autoscaling", "HorizontalPodAutoscaler", "spec.metrics.*.*.target.value|averageValue", Holds::Quantity),
-    ("autoscaling", "HorizontalPodAutoscaler", "spec.behavior.scaleUp|scaleDown.tolerance", Holds::Quantity),
+    (
+        "",
+        "LimitRange",
+        "spec.limits.*.min|max|default|defaultRequest|maxLimitRequestRatio",
+        ResourceList,
+    ),
+    (
+        "node.k8s.io",
+        "RuntimeClass",
+        "overhead.podFixed",
+        ResourceList,
+    ),
+    (
+        "autoscaling",
+        "HorizontalPodAutoscaler",
+        "spec.metrics.*.*.target.value|averageValue",
+        Holds::Quantity,
+    ),
+    (
+        "autoscaling",
+        "HorizontalPodAutoscaler",
+        "spec.behavior.scaleUp|scaleDown.tolerance",
+        Holds::Quantity,
+    ),
     (
         "autoscaling.k8s.io",
         "VerticalPodAutoscaler",
@@ -58,9 +101,15 @@ const TABLE: &[(&str, &str, &str, Holds)] = &[
 type Visit<'a> = &'a mut dyn FnMut(&mut Value, bool);
 
 fn rows(object: &Value) -> Vec<(&'static str, &'static Holds)> {
-    let among = |options: &str, name: &str| options.split('|').any(|option| option == name || option == "*");
+    let among = |options: &str, name: &str| {
+        options
+            .split('|')
+            .any(|option| option == name || option == "*")
+    };
     let (group, _) = split_api_version(object["apiVersion"].text());
-    let matching = TABLE.iter().filter(|row| among(row.1, object["kind"].text()) && among(row.0, group));
+    let matching = TABLE
+        .iter()
+        .filter(|row| among(row.1, object["kind"].text()) && among(row.0, group));
     matching.map(|row| (row.2, &row.3)).collect()
 }
 
@@ -78,11 +127,21 @@ fn follow(value: &mut Value, path: &str, holds: &Holds, visit: Visit<'_>) {
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
     match (step, holds) {
         ("", Holds::Quantity) => visit(value, false),
-        ("", ResourceList) => value.as_object_mut().into_iter().flatten().for_each(|(_, each)| visit(each, true)),
-        ("", Nested(rows)) => rows.iter().for_each(|(path, holds)| follow(value, path, holds, visit)),
+        ("", ResourceList) => value
+            .as_object_mut()
+            .into_iter()
+            .flatten()
+            .for_each(|(_, each)| visit(each, true)),
+        ("", Nested(rows)) => rows
+            .iter()
+            .for_each(|(path, holds)| follow(value, path, holds, visit)),
         ("*", _) => match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| follow(item, rest, holds, visit)),
-            Value::Object(map) => map.values_mut().for_each(|member| follow(member, rest, holds, visit)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| follow(item, rest, holds, visit)),
+            Value::Object(map) => map
+                .values_mut()
+                .for_each(|member| follow(member, rest, holds, visit)),
             _ => {}
         },
         _ => {

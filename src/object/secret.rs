@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::Digest;
 use crate::yaml::json;
 
-const LAST_APPLIED: &str = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
+const LAST_APPLIED: &str =
+    "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
 
 /// Replaces each value of a Secret with its digest. Other objects are left alone.
 pub(crate) fn redact(object: &mut Value) {

@@ -21,11 +21,17 @@ pub struct Holder {
 
 impl Holder {
     pub(crate) fn new(namespace: &str, package: &PackageName) -> Self {
-        Self { namespace: namespace.to_owned(), package: package.clone() }
+        Self {
+            namespace: namespace.to_owned(),
+            package: package.clone(),
+        }
     }
 
     fn bytes(&self) -> impl Iterator<Item = u8> {
-        self.namespace.bytes().chain(*b"/").chain(self.package.as_str().bytes())
+        self.namespace
+            .bytes()
+            .chain(*b"/")
+            .chain(self.package.as_str().bytes())
     }
 }
 
@@ -81,12 +87,19 @@ impl fmt::Display for Conflict {
             ConflictRule::LowestName => "it has the lowest name",
         };
         let (object, winner, losers) = (&self.object, &self.winner, listed(&self.losers));
-        write!(formatter, "{object} is claimed with different content: {winner} wins over {losers}, because {because}")
+        write!(
+            formatter,
+            "{object} is claimed with different content: {winner} wins over {losers}, because {because}"
+        )
     }
 }
 
 fn listed<'h>(holders: impl IntoIterator<Item = &'h Holder>) -> String {
-    holders.into_iter().map(Holder::to_string).collect::<Vec<_>>().join(", ")
+    holders
+        .into_iter()
+        .map(Holder::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 struct Claim {
@@ -105,7 +118,10 @@ impl Claim {
     }
 
     fn rule_against(&self, loser: &Self) -> ConflictRule {
-        match (self.declared != loser.declared, self.incumbent != loser.incumbent) {
+        match (
+            self.declared != loser.declared,
+            self.incumbent != loser.incumbent,
+        ) {
             (true, _) => ConflictRule::CrdOwner,
             (false, true) => ConflictRule::Incumbent,
             (false, false) => ConflictRule::LowestName,
@@ -121,11 +137,21 @@ pub(super) struct Resolution {
 }
 
 /// `rivals` are the installed packages whose claims count although they are not among the inputs.
-pub(super) fn resolve(namespace: &str, inputs: Vec<Built>, installed: &Installed, rivals: &[&Holder]) -> Resolution {
-    let content =
-        |id: &ObjectId, generated: bool, digest| (!generated || id.kind != "ServiceAccount").then_some(digest);
+pub(super) fn resolve(
+    namespace: &str,
+    inputs: Vec<Built>,
+    installed: &Installed,
+    rivals: &[&Holder],
+) -> Resolution {
+    let content = |id: &ObjectId, generated: bool, digest| {
+        (!generated || id.kind != "ServiceAccount").then_some(digest)
+    };
     let held = |holder: &Holder, id: &ObjectId| {
-        installed.get(holder)?.objects.get(id).filter(|held| held.tenure == Tenure::Holds)
+        installed
+            .get(holder)?
+            .objects
+            .get(id)
+            .filter(|held| held.tenure == Tenure::Holds)
     };
     let mut claims = BTreeMap::<ObjectId, Vec<Claim>>::new();
     for Built { release, steps, .. } in inputs {
@@ -144,15 +170,30 @@ pub(super) fn resolve(namespace: &str, inputs: Vec<Built>, installed: &Installed
         }
     }
     for &holder in rivals {
-        for (id, holding) in installed[holder].objects.iter().filter(|(_, holding)| holding.tenure == Tenure::Holds) {
+        for (id, holding) in installed[holder]
+            .objects
+            .iter()
+            .filter(|(_, holding)| holding.tenure == Tenure::Holds)
+        {
             if let Some(others) = claims.get_mut(id) {
-                let (content, declared) = (content(id, holding.generated, holding.content), holding.declared);
-                others.push(Claim { holder: holder.clone(), content, declared, incumbent: true, step: None });
+                let (content, declared) = (
+                    content(id, holding.generated, holding.content),
+                    holding.declared,
+                );
+                others.push(Claim {
+                    holder: holder.clone(),
+                    content,
+                    declared,
+                    incumbent: true,
+                    step: None,
+                });
             }
         }
     }
     let mut resolution = Resolution::default();
-    claims.into_iter().for_each(|(id, claims)| resolution.settle(id, claims));
+    claims
+        .into_iter()
+        .for_each(|(id, claims)| resolution.settle(id, claims));
     resolution
 }
 
@@ -160,30 +201,59 @@ impl Resolution {
     fn settle(&mut self, object: ObjectId, mut claims: Vec<Claim>) {
         claims.sort_by(|a, b| a.rank().cmp(&b.rank()));
         let winning = claims[0].content;
-        let (sharers, losers): (Vec<_>, Vec<_>) = claims.into_iter().partition(|claim| claim.content == winning);
+        let (sharers, losers): (Vec<_>, Vec<_>) = claims
+            .into_iter()
+            .partition(|claim| claim.content == winning);
         let top = FieldPath::default();
-        if let Some(rule) = losers.iter().map(|loser| sharers[0].rule_against(loser)).max() {
+        if let Some(rule) = losers
+            .iter()
+            .map(|loser| sharers[0].rule_against(loser))
+            .max()
+        {
             let mut names: Vec<_> = losers.iter().map(|loser| loser.holder.clone()).collect();
             names.sort();
-            let conflict = Conflict { object: object.clone(), winner: sharers[0].holder.clone(), losers: names, rule };
-            let hint = "give the object another name in one of the bundles, or make the copies equal";
-            let shown = losers.iter().chain(&sharers).find_map(|claim| claim.step.as_ref());
-            self.warnings
-                .extend(shown.map(|step| step.finding(Code::ResourceConflict, &top, conflict.to_string(), hint)));
+            let conflict = Conflict {
+                object: object.clone(),
+                winner: sharers[0].holder.clone(),
+                losers: names,
+                rule,
+            };
+            let hint =
+                "give the object another name in one of the bundles, or make the copies equal";
+            let shown = losers
+                .iter()
+                .chain(&sharers)
+                .find_map(|claim| claim.step.as_ref());
+            self.warnings.extend(shown.map(|step| {
+                step.finding(Code::ResourceConflict, &top, conflict.to_string(), hint)
+            }));
             self.conflicts.push(conflict);
         }
-        let in_plan = |claims: &[Claim]| claims.iter().filter_map(|claim| claim.step.clone()).collect::<Vec<_>>();
+        let in_plan = |claims: &[Claim]| {
+            claims
+                .iter()
+                .filter_map(|claim| claim.step.clone())
+                .collect::<Vec<_>>()
+        };
         let shared = in_plan(&sharers);
-        let Some(mut step) = shared.first().cloned() else { return };
+        let Some(mut step) = shared.first().cloned() else {
+            return;
+        };
         step.holders = shared.iter().map(|each| each.package().clone()).collect();
         step.holders[1..].sort();
-        step.losers = in_plan(&losers).iter().map(|each| each.package().clone()).collect();
+        step.losers = in_plan(&losers)
+            .iter()
+            .map(|each| each.package().clone())
+            .collect();
         step.losers.sort();
         if winning.is_none() && sharers.len() > 1 {
             let users = listed(sharers.iter().map(|claim| &claim.holder));
-            let message = format!("{object} is shared by {users}, so each operator gets the permissions of all");
+            let message = format!(
+                "{object} is shared by {users}, so each operator gets the permissions of all"
+            );
             let hint = "give each operator an account of its own in `serviceAccountName`";
-            self.warnings.push(step.finding(Code::SharedAccount, &top, message, hint));
+            self.warnings
+                .push(step.finding(Code::SharedAccount, &top, message, hint));
             list_every_owner(&mut step, &shared);
         }
         self.steps.push(step);
@@ -191,12 +261,18 @@ impl Resolution {
 }
 
 fn list_every_owner(account: &mut Step, shared: &[Step]) {
-    let stated = shared.iter().flat_map(|step| step.outline()["metadata"]["ownerReferences"].items());
-    let owners: BTreeMap<_, _> = stated.map(|owner| (owner["name"].text(), owner.clone())).collect();
+    let stated = shared
+        .iter()
+        .flat_map(|step| step.outline()["metadata"]["ownerReferences"].items());
+    let owners: BTreeMap<_, _> = stated
+        .map(|owner| (owner["name"].text(), owner.clone()))
+        .collect();
     if owners.len() > 1 {
         let manifest = std::sync::Arc::make_mut(&mut account.body);
         let references: Vec<_> = owners.into_values().collect();
-        manifest.outline_mut().set(&["metadata", "ownerReferences"], references);
+        manifest
+            .outline_mut()
+            .set(&["metadata", "ownerReferences"], references);
         (account.content, account.rebuildable) = (manifest.digest(), false);
     }
 }

@@ -47,7 +47,10 @@ impl Plan {
         if form == StepForm::Inline {
             return Ok(self.inline());
         }
-        let Documents { mut config_maps, install_plan } = self.by_reference()?;
+        let Documents {
+            mut config_maps,
+            install_plan,
+        } = self.by_reference()?;
         config_maps.push(install_plan);
         Ok(json!({"apiVersion": "v1", "kind": "List", "items": config_maps}))
     }
@@ -60,29 +63,66 @@ impl Plan {
         let (mut config_maps, mut references) = (Vec::new(), BTreeMap::new());
         for release in &self.releases {
             // OLM caches what it rebuilds by the name of the CSV.
-            let name_is_unique = self.releases.iter().filter(|other| other.name() == release.name()).count() == 1;
-            let is_used = self.steps.iter().any(|step| step.rebuildable && *step.package() == release.package);
-            let Some(bundle) = release.bundle.as_ref().filter(|_| name_is_unique && is_used) else { continue };
+            let name_is_unique = self
+                .releases
+                .iter()
+                .filter(|other| other.name() == release.name())
+                .count()
+                == 1;
+            let is_used = self
+                .steps
+                .iter()
+                .any(|step| step.rebuildable && *step.package() == release.package);
+            let Some(bundle) = release
+                .bundle
+                .as_ref()
+                .filter(|_| name_is_unique && is_used)
+            else {
+                continue;
+            };
             if let Some(size) = config_map::oversize(&bundle.0.data, Encoding::Gzip) {
                 return Err(config_map::too_large(&bundle.0.data, size).into());
             }
             config_maps.push(bundle.to_config_map(&self.target.catalog_namespace, Encoding::Gzip));
             references.insert(&release.package, self.reference(release, bundle));
         }
-        let reference_of = |step: &Step| references.get(step.package()).filter(|_| step.rebuildable);
-        let install_plan = self.install_plan(|step| reference_of(step).cloned().unwrap_or_else(|| step.body.to_json()));
-        let Some(size) = oversize(&install_plan) else { return Ok(Documents { config_maps, install_plan }) };
+        let reference_of =
+            |step: &Step| references.get(step.package()).filter(|_| step.rebuildable);
+        let install_plan = self.install_plan(|step| {
+            reference_of(step)
+                .cloned()
+                .unwrap_or_else(|| step.body.to_json())
+        });
+        let Some(size) = oversize(&install_plan) else {
+            return Ok(Documents {
+                config_maps,
+                install_plan,
+            });
+        };
 
-        let inline = self.steps.iter().filter(|step| reference_of(step).is_none());
-        let mut sizes: Vec<_> = inline.map(|step| (step.body.to_json().len(), step.object())).collect();
+        let inline = self
+            .steps
+            .iter()
+            .filter(|step| reference_of(step).is_none());
+        let mut sizes: Vec<_> = inline
+            .map(|step| (step.body.to_json().len(), step.object()))
+            .collect();
         sizes.sort_by(|a, b| b.cmp(a));
-        let largest: Vec<_> = sizes.iter().take(3).map(|(size, id)| format!("{id} ({size} bytes)")).collect();
-        let mut message = format!("the plan has {size} bytes even by reference, and a cluster stores {MAX_PLAN_BYTES}");
+        let largest: Vec<_> = sizes
+            .iter()
+            .take(3)
+            .map(|(size, id)| format!("{id} ({size} bytes)"))
+            .collect();
+        let mut message = format!(
+            "the plan has {size} bytes even by reference, and a cluster stores {MAX_PLAN_BYTES}"
+        );
         if !largest.is_empty() {
-            message += &format!("; the largest steps that must stay inline are {}", largest.join(", "));
+            message += &format!(
+                "; the largest steps that must stay inline are {}",
+                largest.join(", ")
+            );
         }
-        let hint =
-            "put each large object in a UTF-8 file of its own and drop no annotation from it, or plan fewer bundles";
+        let hint = "put each large object in a UTF-8 file of its own and drop no annotation from it, or plan fewer bundles";
         Err(Finding::new(Code::PlanTooLarge, message, hint).into())
     }
 
@@ -130,12 +170,14 @@ impl Plan {
         });
         plan["status"]["plan"] = self.steps.iter().map(step).collect();
         if let Some(message) = &self.conflict_summary {
-            let condition =
-                json!({"type": CONFLICTED, "status": "True", "reason": "ResourceConflict", "message": message});
+            let condition = json!({"type": CONFLICTED, "status": "True", "reason": "ResourceConflict", "message": message});
             plan["status"]["conditions"] = json!([condition]);
         }
-        let shared: Value =
-            self.steps.iter().filter_map(|step| Some((format!("{:#}", step.object()), sharing(step)?))).collect();
+        let shared: Value = self
+            .steps
+            .iter()
+            .filter_map(|step| Some((format!("{:#}", step.object()), sharing(step)?)))
+            .collect();
         if !shared.is_blank() {
             plan["metadata"]["annotations"][SHARED] = json::to_string(&shared).into();
         }
@@ -144,11 +186,17 @@ impl Plan {
 }
 
 pub(super) fn sharing(step: &Step) -> Option<Value> {
-    (step.holders.len() > 1 || !step.losers.is_empty()).then(|| json!({"holders": step.holders, "losers": step.losers}))
+    (step.holders.len() > 1 || !step.losers.is_empty())
+        .then(|| json!({"holders": step.holders, "losers": step.losers}))
 }
 
 pub(super) fn restore_sharing(step: &mut Step, sharing: &Value) {
-    let packages = |key: &str| sharing[key].texts().map(PackageName::from).collect::<Vec<_>>();
+    let packages = |key: &str| {
+        sharing[key]
+            .texts()
+            .map(PackageName::from)
+            .collect::<Vec<_>>()
+    };
     if !packages("holders").is_empty() {
         (step.holders, step.losers) = (packages("holders"), packages("losers"));
     }

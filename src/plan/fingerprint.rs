@@ -23,8 +23,16 @@ pub struct Fingerprint(Digest);
 impl Fingerprint {
     pub(super) fn of(target: &Target, steps: &[Step]) -> Self {
         let plan = Encoder::new("installplan/plan/v1");
-        let plan = plan.field(&target.namespace).field(&target.catalog_source).field(&target.catalog_namespace);
-        Self(steps.iter().fold(plan, |plan, step| plan.field(step_digest(step))).finish())
+        let plan = plan
+            .field(&target.namespace)
+            .field(&target.catalog_source)
+            .field(&target.catalog_namespace);
+        Self(
+            steps
+                .iter()
+                .fold(plan, |plan, step| plan.field(step_digest(step)))
+                .finish(),
+        )
     }
 
     pub(crate) fn plan_name(self) -> String {
@@ -35,8 +43,19 @@ impl Fingerprint {
 fn step_digest(step: &Step) -> Digest {
     let id = step.object();
     let namespace = id.namespace.as_deref().unwrap_or_default();
-    let fields = [step.resolving().as_str(), &id.group, step.version(), &id.kind, namespace, &id.name];
-    fields.into_iter().fold(Encoder::new("installplan/step/v1"), Encoder::field).field(step.content).finish()
+    let fields = [
+        step.resolving().as_str(),
+        &id.group,
+        step.version(),
+        &id.kind,
+        namespace,
+        &id.name,
+    ];
+    fields
+        .into_iter()
+        .fold(Encoder::new("installplan/step/v1"), Encoder::field)
+        .field(step.content)
+        .finish()
 }
 
 impl fmt::Display for Fingerprint {
@@ -55,7 +74,14 @@ impl FromStr for Fingerprint {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let invalid = |hint| Finding::new(Code::InvalidOption, format!("`{text}` is not a fingerprint"), hint).into();
+        let invalid = |hint| {
+            Finding::new(
+                Code::InvalidOption,
+                format!("`{text}` is not a fingerprint"),
+                hint,
+            )
+            .into()
+        };
         text.parse().map(Self).map_err(invalid)
     }
 }

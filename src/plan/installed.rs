@@ -50,7 +50,10 @@ impl Holding {
     pub fn of(step: &Step, release: &Release, tenure: Tenure) -> Self {
         let mut needs = links::stated(step.object(), step.outline(), &mut Vec::new());
         if step.is_owned() && tenure == Tenure::Holds {
-            needs.push(Link { to: release.csv.object().clone(), reason: crate::graph::Reason::Owner });
+            needs.push(Link {
+                to: release.csv.object().clone(),
+                reason: crate::graph::Reason::Owner,
+            });
         }
         Self {
             api_version: step.body.api_version().to_owned(),
@@ -93,29 +96,51 @@ impl Installation {
             Some((step.object().clone(), Holding::of(step, release, tenure)))
         };
         let objects = steps.iter().filter_map(holding).collect();
-        Self { csv: Some(release.name().clone()), replaces: release.replaces(), objects }
+        Self {
+            csv: Some(release.name().clone()),
+            replaces: release.replaces(),
+            objects,
+        }
     }
 
     /// What a new CSV replaces. Planning an installed version again must give its fingerprint again.
     pub fn replaced_by(&self, csv: &CsvName) -> Option<CsvName> {
-        if Some(csv) == self.csv.as_ref() { &self.replaces } else { &self.csv }.clone()
+        if Some(csv) == self.csv.as_ref() {
+            &self.replaces
+        } else {
+            &self.csv
+        }
+        .clone()
     }
 }
 
 pub(crate) type Installed = BTreeMap<Holder, Installation>;
 
 /// Each package's current release. A cluster keeps old plans, so one that another replaces does not count.
-pub(crate) fn current<'p>(plans: impl Iterator<Item = &'p Plan>) -> BTreeMap<Holder, (&'p Release, &'p Plan)> {
+pub(crate) fn current<'p>(
+    plans: impl Iterator<Item = &'p Plan>,
+) -> BTreeMap<Holder, (&'p Release, &'p Plan)> {
     let mut history = BTreeMap::<Holder, Vec<_>>::new();
     for plan in plans {
         for release in &plan.releases {
-            history.entry(Holder::new(plan.namespace(), &release.package)).or_default().push((release, plan));
+            history
+                .entry(Holder::new(plan.namespace(), &release.package))
+                .or_default()
+                .push((release, plan));
         }
     }
     let newest = |(holder, known): (Holder, Vec<(&'p Release, &'p Plan)>)| {
-        let replaced: Vec<_> = known.iter().filter_map(|(release, _)| release.replaces()).collect();
+        let replaced: Vec<_> = known
+            .iter()
+            .filter_map(|(release, _)| release.replaces())
+            .collect();
         let rank = |(release, plan): &(&Release, &Plan)| {
-            (!replaced.contains(release.name()), release.version(), release.replaces(), plan.fingerprint())
+            (
+                !replaced.contains(release.name()),
+                release.version(),
+                release.replaces(),
+                plan.fingerprint(),
+            )
         };
         Some((holder, known.into_iter().max_by_key(rank)?))
     };

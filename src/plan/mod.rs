@@ -39,7 +39,11 @@ pub enum Approval {
 
 impl Approval {
     pub(crate) fn name(self) -> &'static str {
-        if self == Self::Manual { "Manual" } else { "Automatic" }
+        if self == Self::Manual {
+            "Manual"
+        } else {
+            "Automatic"
+        }
     }
 }
 
@@ -86,11 +90,22 @@ impl Plan {
         mut steps: Vec<Step>,
         graph: Graph,
     ) -> Self {
-        let positions: std::collections::HashMap<_, _> = graph.apply_order().zip(0_usize..).collect();
+        let positions: std::collections::HashMap<_, _> =
+            graph.apply_order().zip(0_usize..).collect();
         steps.sort_by_cached_key(|step| positions.get(step.object()).copied());
         let fingerprint = Fingerprint::of(&target, &steps);
         let (conflicts, conflict_summary, warnings) = Default::default();
-        Self { target, approval, releases, steps, fingerprint, graph, conflicts, conflict_summary, warnings }
+        Self {
+            target,
+            approval,
+            releases,
+            steps,
+            fingerprint,
+            graph,
+            conflicts,
+            conflict_summary,
+            warnings,
+        }
     }
 
     /// Equal for two plans exactly when they do the same.
@@ -129,7 +144,9 @@ impl Plan {
     }
 
     pub(crate) fn release(&self, package: &PackageName) -> Option<&Release> {
-        self.releases.iter().find(|release| release.package == *package)
+        self.releases
+            .iter()
+            .find(|release| release.package == *package)
     }
 
     /// A snapshot's Secrets have digests for values.
@@ -138,6 +155,9 @@ impl Plan {
     }
 
     pub(crate) fn csv_names(&self) -> impl Iterator<Item = &CsvName> {
-        self.steps.iter().filter(|step| step.object().is_csv()).map(Step::resolving)
+        self.steps
+            .iter()
+            .filter(|step| step.object().is_csv())
+            .map(Step::resolving)
     }
 }

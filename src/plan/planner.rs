@@ -48,9 +48,16 @@ pub struct Planner {
 impl Planner {
     /// Plans into `namespace`, from the catalog source `catalog` in the namespace `olm`.
     pub fn new(namespace: impl Into<String>) -> Self {
-        let (catalog_source, catalog_namespace) = (DEFAULT_CATALOG_SOURCE.into(), DEFAULT_CATALOG_NAMESPACE.into());
+        let (catalog_source, catalog_namespace) = (
+            DEFAULT_CATALOG_SOURCE.into(),
+            DEFAULT_CATALOG_NAMESPACE.into(),
+        );
         Self {
-            target: Target { namespace: namespace.into(), catalog_source, catalog_namespace },
+            target: Target {
+                namespace: namespace.into(),
+                catalog_source,
+                catalog_namespace,
+            },
             approval: Approval::default(),
             replaces: BTreeMap::new(),
             dropped_annotations: BTreeSet::new(),
@@ -67,7 +74,8 @@ impl Planner {
 
     /// The CatalogSource that the steps name. The bundles' ConfigMaps live in its namespace.
     pub fn catalog(mut self, name: impl Into<String>, namespace: impl Into<String>) -> Self {
-        (self.target.catalog_source, self.target.catalog_namespace) = (name.into(), namespace.into());
+        (self.target.catalog_source, self.target.catalog_namespace) =
+            (name.into(), namespace.into());
         self
     }
 
@@ -83,7 +91,11 @@ impl Planner {
     }
 
     /// Names the installed CSV that the bundle of `package` replaces.
-    pub fn package_replaces(mut self, package: impl Into<PackageName>, csv: impl Into<CsvName>) -> Self {
+    pub fn package_replaces(
+        mut self,
+        package: impl Into<PackageName>,
+        csv: impl Into<CsvName>,
+    ) -> Self {
         self.replaces.insert(Some(package.into()), csv.into());
         self
     }
@@ -132,24 +144,36 @@ impl Planner {
 
     /// Takes a lone installed package for the old version of a lone bundle, even under another package name.
     pub(crate) fn across_renames(self) -> Self {
-        Self { across_renames: true, ..self }
+        Self {
+            across_renames: true,
+            ..self
+        }
     }
 
     /// The installed bundles as plans, and the installed plans.
     pub(crate) fn earlier_plans(&self, bundles: &[&Bundle]) -> Result<Vec<Plan>, Error> {
         let dropped_annotations = self.dropped_annotations.clone();
-        let bare = Self { target: self.target.clone(), dropped_annotations, ..Self::new("") };
+        let bare = Self {
+            target: self.target.clone(),
+            dropped_annotations,
+            ..Self::new("")
+        };
         let as_plan = |bundle: &Bundle| {
-            let Built { release, steps, .. } = bare.build(vec![bundle], &Installed::new())?.remove(0);
+            let Built { release, steps, .. } =
+                bare.build(vec![bundle], &Installed::new())?.remove(0);
             Plan::restore(self.target.clone(), self.approval, vec![release], steps)
         };
         let planned = self.installed_bundles.iter().map(as_plan);
-        let mut plans = planned.chain(self.installed_plans.iter().cloned().map(Ok)).collect::<Result<Vec<_>, _>>()?;
+        let mut plans = planned
+            .chain(self.installed_plans.iter().cloned().map(Ok))
+            .collect::<Result<Vec<_>, _>>()?;
         if let ([plan], [bundle], true) = (&mut plans[..], bundles, self.across_renames)
             && let [release] = &mut plan.releases[..]
         {
             release.package = bundle.package().clone();
-            plan.steps.iter_mut().for_each(|step| step.holders = vec![bundle.package().clone()]);
+            plan.steps
+                .iter_mut()
+                .for_each(|step| step.holders = vec![bundle.package().clone()]);
         }
         Ok(plans)
     }
@@ -158,35 +182,72 @@ impl Planner {
         let mut installed = self.found.clone();
         let current = installed::current(earlier_plans.iter()).into_iter();
         for (holder, (release, plan)) in current {
-            let (stated, known) = (Installation::of(release, plan.steps()), installed.entry(holder).or_default());
+            let (stated, known) = (
+                Installation::of(release, plan.steps()),
+                installed.entry(holder).or_default(),
+            );
             // An inventory knows better which objects there are.
-            let objects = Some(std::mem::take(&mut known.objects)).filter(|objects| !objects.is_empty());
-            *known = Installation { objects: objects.unwrap_or(stated.objects), ..stated };
+            let objects =
+                Some(std::mem::take(&mut known.objects)).filter(|objects| !objects.is_empty());
+            *known = Installation {
+                objects: objects.unwrap_or(stated.objects),
+                ..stated
+            };
         }
         installed
     }
 
     /// The steps of each package, by package.
-    pub(crate) fn build(&self, mut bundles: Vec<&Bundle>, installed: &Installed) -> Result<Vec<Built>, Error> {
+    pub(crate) fn build(
+        &self,
+        mut bundles: Vec<&Bundle>,
+        installed: &Installed,
+    ) -> Result<Vec<Built>, Error> {
         bundles.sort_by(|a, b| {
-            let spelling = |bundle: &Bundle| (config_map::name(&bundle.0.data), bundle.label().to_owned());
-            a.package().cmp(b.package()).then_with(|| spelling(a).cmp(&spelling(b)))
+            let spelling =
+                |bundle: &Bundle| (config_map::name(&bundle.0.data), bundle.label().to_owned());
+            a.package()
+                .cmp(b.package())
+                .then_with(|| spelling(a).cmp(&spelling(b)))
         });
-        let mut errors = self.option_errors(&bundles.iter().map(|bundle| bundle.package()).collect());
-        let (scopes, namespace) = (&Scopes::of(bundles.iter().copied()), self.target.namespace.as_str());
+        let mut errors =
+            self.option_errors(&bundles.iter().map(|bundle| bundle.package()).collect());
+        let (scopes, namespace) = (
+            &Scopes::of(bundles.iter().copied()),
+            self.target.namespace.as_str(),
+        );
         let mut inputs = Vec::<Built>::new();
         for bundle in bundles {
-            let stated = self.replaces.get(&Some(bundle.package().clone())).or(self.replaces.get(&None));
+            let stated = self
+                .replaces
+                .get(&Some(bundle.package().clone()))
+                .or(self.replaces.get(&None));
             let old = installed.get(&Holder::new(namespace, bundle.package()));
-            let replaces = stated.cloned().or_else(|| old?.replaced_by(bundle.csv_name()));
+            let replaces = stated
+                .cloned()
+                .or_else(|| old?.replaced_by(bundle.csv_name()));
             let replaces = replaces.filter(|name| !name.as_str().is_empty());
             if replaces.as_ref() == Some(bundle.csv_name()) {
                 let message = format!("{} cannot replace itself", bundle.csv_name());
-                errors.push(Finding::new(Code::InvalidOption, message, "give --replaces the installed, older CSV"));
+                errors.push(Finding::new(
+                    Code::InvalidOption,
+                    message,
+                    "give --replaces the installed, older CSV",
+                ));
             }
             let dropped_annotations = &self.dropped_annotations;
-            let built = Recipe { namespace, scopes, dropped_annotations, replaces, properties: None }.build(bundle);
-            match inputs.last().filter(|last| last.release.package == built.release.package) {
+            let built = Recipe {
+                namespace,
+                scopes,
+                dropped_annotations,
+                replaces,
+                properties: None,
+            }
+            .build(bundle);
+            match inputs
+                .last()
+                .filter(|last| last.release.package == built.release.package)
+            {
                 None => inputs.push(built),
                 Some(first) => errors.extend(second_version(first, &built)),
             }
@@ -197,27 +258,68 @@ impl Planner {
     /// Settles a finished plan's steps again, against what is installed now.
     pub(crate) fn plan_again(&self, plan: &Plan) -> Result<Plan, Error> {
         let own_steps = |release: &Release| {
-            let steps = plan.steps.iter().filter(|step| step.holders.contains(&release.package));
+            let steps = plan
+                .steps
+                .iter()
+                .filter(|step| step.holders.contains(&release.package));
             let steps = steps.map(|step| step.claimed_by(release)).collect();
-            Built { release: release.clone(), steps, warnings: Vec::new() }
+            Built {
+                release: release.clone(),
+                steps,
+                warnings: Vec::new(),
+            }
         };
-        Error::if_any(&self.option_errors(&plan.releases.iter().map(|release| &release.package).collect()))?;
-        self.combine(plan.releases.iter().map(own_steps).collect(), &self.installed_from(&self.earlier_plans(&[])?))
+        Error::if_any(
+            &self.option_errors(
+                &plan
+                    .releases
+                    .iter()
+                    .map(|release| &release.package)
+                    .collect(),
+            ),
+        )?;
+        self.combine(
+            plan.releases.iter().map(own_steps).collect(),
+            &self.installed_from(&self.earlier_plans(&[])?),
+        )
     }
 
-    pub(crate) fn combine(&self, mut inputs: Vec<Built>, installed: &Installed) -> Result<Plan, Error> {
+    pub(crate) fn combine(
+        &self,
+        mut inputs: Vec<Built>,
+        installed: &Installed,
+    ) -> Result<Plan, Error> {
         let namespace = self.target.namespace.as_str();
         let releases: Vec<_> = inputs.iter().map(|built| built.release.clone()).collect();
-        let mut warnings: Vec<_> = inputs.iter_mut().flat_map(|built| std::mem::take(&mut built.warnings)).collect();
-        warnings.extend(releases.iter().flat_map(|release| &release.bundle).flat_map(Bundle::warnings).cloned());
-        let packages = releases.iter().map(|release| &release.package).chain(&self.removed);
-        let touched = &packages.map(|package| Holder::new(namespace, package)).collect::<BTreeSet<_>>();
-        let rivals: Vec<_> = installed.keys().filter(|holder| !self.takes_over && !touched.contains(holder)).collect();
+        let mut warnings: Vec<_> = inputs
+            .iter_mut()
+            .flat_map(|built| std::mem::take(&mut built.warnings))
+            .collect();
+        warnings.extend(
+            releases
+                .iter()
+                .flat_map(|release| &release.bundle)
+                .flat_map(Bundle::warnings)
+                .cloned(),
+        );
+        let packages = releases
+            .iter()
+            .map(|release| &release.package)
+            .chain(&self.removed);
+        let touched = &packages
+            .map(|package| Holder::new(namespace, package))
+            .collect::<BTreeSet<_>>();
+        let rivals: Vec<_> = installed
+            .keys()
+            .filter(|holder| !self.takes_over && !touched.contains(holder))
+            .collect();
 
         let resolution = conflict::resolve(namespace, inputs, installed, &rivals);
         warnings.extend(resolution.warnings);
         if self.strict {
-            let conflicts = warnings.iter_mut().filter(|warning| warning.code == Code::ResourceConflict);
+            let conflicts = warnings
+                .iter_mut()
+                .filter(|warning| warning.code == Code::ResourceConflict);
             conflicts.for_each(|conflict| conflict.severity = Severity::Error);
             Error::if_any(&warnings)?;
         }
@@ -234,40 +336,78 @@ impl Planner {
         };
         let graph = context.graph(&steps)?;
         finding::tidy(&mut warnings);
-        let summary = conflicts.iter().map(Conflict::to_string).collect::<Vec<_>>().join("\n");
+        let summary = conflicts
+            .iter()
+            .map(Conflict::to_string)
+            .collect::<Vec<_>>()
+            .join("\n");
         let conflict_summary = Some(summary).filter(|summary| !summary.is_empty());
         let plan = Plan::assemble(self.target.clone(), self.approval, releases, steps, graph);
-        Ok(Plan { conflicts, conflict_summary, warnings, ..plan })
+        Ok(Plan {
+            conflicts,
+            conflict_summary,
+            warnings,
+            ..plan
+        })
     }
 
     fn option_errors(&self, packages: &BTreeSet<&PackageName>) -> Vec<Finding> {
         let mut errors = Vec::new();
-        let mut report = |message: String, hint: &str| errors.push(Finding::new(Code::InvalidOption, message, hint));
+        let mut report = |message: String, hint: &str| {
+            errors.push(Finding::new(Code::InvalidOption, message, hint))
+        };
         for (what, name, rule) in [
             ("namespace", &self.target.namespace, NameRule::Label),
-            ("catalog source", &self.target.catalog_source, NameRule::Subdomain),
-            ("catalog namespace", &self.target.catalog_namespace, NameRule::Label),
+            (
+                "catalog source",
+                &self.target.catalog_source,
+                NameRule::Subdomain,
+            ),
+            (
+                "catalog namespace",
+                &self.target.catalog_namespace,
+                NameRule::Label,
+            ),
         ] {
             if !rule.allows(name) {
-                report(format!("`{name}` is not a valid {what}"), &format!("use {}", rule.description()));
+                report(
+                    format!("`{name}` is not a valid {what}"),
+                    &format!("use {}", rule.description()),
+                );
             }
         }
         if packages.is_empty() && self.removed.is_empty() {
-            report("there is nothing to plan".into(), "give at least one bundle");
+            report(
+                "there is nothing to plan".into(),
+                "give at least one bundle",
+            );
         }
         for (package, csv) in &self.replaces {
             match package {
                 None if packages.len() > 1 => {
-                    report(format!("it is unclear which bundle replaces {csv}"), "write --replaces PACKAGE=CSV");
+                    report(
+                        format!("it is unclear which bundle replaces {csv}"),
+                        "write --replaces PACKAGE=CSV",
+                    );
                 }
                 Some(package) if !packages.contains(package) => {
-                    report(format!("no bundle of the package {package} is given to replace {csv}"), "check its name");
+                    report(
+                        format!("no bundle of the package {package} is given to replace {csv}"),
+                        "check its name",
+                    );
                 }
                 _ => {}
             }
         }
-        for package in self.removed.iter().filter(|package| packages.contains(package)) {
-            report(format!("{package} is both planned and removed"), "leave out its bundle, or --remove");
+        for package in self
+            .removed
+            .iter()
+            .filter(|package| packages.contains(package))
+        {
+            report(
+                format!("{package} is both planned and removed"),
+                "leave out its bundle, or --remove",
+            );
         }
         errors
     }
@@ -275,9 +415,19 @@ impl Planner {
 
 /// The same bundle twice counts once, however it is spelled.
 fn second_version(first: &Built, second: &Built) -> Option<Finding> {
-    let contents = |built: &Built| built.steps.iter().map(|step| step.content).collect::<BTreeSet<_>>();
+    let contents = |built: &Built| {
+        built
+            .steps
+            .iter()
+            .map(|step| step.content)
+            .collect::<BTreeSet<_>>()
+    };
     let name = |built: &Built| {
-        format!("{} ({})", built.release.name(), built.release.bundle.as_ref().map_or("", Bundle::label))
+        format!(
+            "{} ({})",
+            built.release.name(),
+            built.release.bundle.as_ref().map_or("", Bundle::label)
+        )
     };
     (contents(first) != contents(second)).then(|| {
         let package = &first.release.package;

@@ -23,8 +23,15 @@ pub(crate) fn owner_labels(csv: &str, namespace: &str) -> Value {
 /// Each object with the CSV field that it comes from. An account appears once for each entry that names it.
 pub(super) fn generate(csv: &Value, name: &str, namespace: &str) -> Vec<(Value, FieldPath)> {
     let (mut objects, owner) = (Vec::new(), owner_reference(csv["apiVersion"].text(), name));
-    for (section, role_kind) in [("permissions", "Role"), ("clusterPermissions", "ClusterRole")] {
-        for (index, entry) in go_field(csv, &["spec", "install", "spec", section]).items().iter().enumerate() {
+    for (section, role_kind) in [
+        ("permissions", "Role"),
+        ("clusterPermissions", "ClusterRole"),
+    ] {
+        for (index, entry) in go_field(csv, &["spec", "install", "spec", section])
+            .items()
+            .iter()
+            .enumerate()
+        {
             let field = path!["spec", "install", "spec", section, index];
             let generated = for_entry(entry, role_kind, name, namespace, &owner);
             objects.extend(generated.into_iter().map(|object| (object, field.clone())));
@@ -33,15 +40,33 @@ pub(super) fn generate(csv: &Value, name: &str, namespace: &str) -> Vec<(Value, 
     objects
 }
 
-fn for_entry(entry: &Value, role_kind: &str, csv: &str, namespace: &str, owner: &Value) -> Vec<Value> {
+fn for_entry(
+    entry: &Value,
+    role_kind: &str,
+    csv: &str,
+    namespace: &str,
+    owner: &Value,
+) -> Vec<Value> {
     let account = go_field(entry, &["serviceAccountName"]).text();
     let rules = go_rules(go_field(entry, &["rules"]));
-    let permission = format!(r#"{{"serviceAccountName":{},"rules":{rules}}}"#, go_string(account));
-    let (csv_json, namespace_json, namespaced) = (go_string(csv), go_string(namespace), role_kind == "Role");
+    let permission = format!(
+        r#"{{"serviceAccountName":{},"rules":{rules}}}"#,
+        go_string(account)
+    );
+    let (csv_json, namespace_json, namespaced) =
+        (go_string(csv), go_string(namespace), role_kind == "Role");
     let name = if namespaced {
-        hashed_name(&format!("{csv}-{account}"), &format!(r#"{{"name":{csv_json},"permission":{permission}}}"#))
+        hashed_name(
+            &format!("{csv}-{account}"),
+            &format!(r#"{{"name":{csv_json},"permission":{permission}}}"#),
+        )
     } else {
-        hashed_name(csv, &format!(r#"{{"name":{csv_json},"namespace":{namespace_json},"permission":{permission}}}"#))
+        hashed_name(
+            csv,
+            &format!(
+                r#"{{"name":{csv_json},"namespace":{namespace_json},"permission":{permission}}}"#
+            ),
+        )
     };
     let metadata = |hashed: &str| {
         let mut metadata = json!({"name": name, "labels": owner_labels(csv, namespace)});
@@ -51,9 +76,14 @@ fn for_entry(entry: &Value, role_kind: &str, csv: &str, namespace: &str, owner: 
         }
         metadata
     };
-    let role_ref = format!(r#"{{"apiGroup":"{RBAC}","kind":"{role_kind}","name":{}}}"#, go_string(&name));
-    let subjects =
-        format!(r#"[{{"kind":"ServiceAccount","name":{},"namespace":{namespace_json}}}]"#, go_string(account));
+    let role_ref = format!(
+        r#"{{"apiGroup":"{RBAC}","kind":"{role_kind}","name":{}}}"#,
+        go_string(&name)
+    );
+    let subjects = format!(
+        r#"[{{"kind":"ServiceAccount","name":{},"namespace":{namespace_json}}}]"#,
+        go_string(account)
+    );
     let mut objects = vec![
         json!({"apiVersion": RBAC_API, "kind": role_kind, "metadata": metadata(&rules), "rules": json::read_back(&rules)}),
         json!({
@@ -86,9 +116,30 @@ pub(super) fn looks_generated(id: &ObjectId, object: &Value, csv: &CsvName) -> b
     id.group == RBAC
         && labels["olm.owner"] == csv.as_str()
         && labels[HASH_LABEL].is_string()
-        && only(labels, &["olm.owner", "olm.owner.kind", "olm.owner.namespace", HASH_LABEL])
-        && only(metadata, &["name", "namespace", "labels", "ownerReferences"])
-        && only(object, &["apiVersion", "kind", "metadata", "rules", "roleRef", "subjects"])
+        && only(
+            labels,
+            &[
+                "olm.owner",
+                "olm.owner.kind",
+                "olm.owner.namespace",
+                HASH_LABEL,
+            ],
+        )
+        && only(
+            metadata,
+            &["name", "namespace", "labels", "ownerReferences"],
+        )
+        && only(
+            object,
+            &[
+                "apiVersion",
+                "kind",
+                "metadata",
+                "rules",
+                "roleRef",
+                "subjects",
+            ],
+        )
 }
 
 /// Go's JSON also escapes what is unsafe in HTML.
@@ -97,9 +148,14 @@ fn go_string(text: &str) -> String {
     if plain.is_ascii() && !plain.contains(['<', '>', '&']) {
         return plain;
     }
-    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(plain, |json, unsafe_character| {
-        json.replace(unsafe_character, &format!("\\u{:04x}", u32::from(unsafe_character)))
-    })
+    ['<', '>', '&', '\u{2028}', '\u{2029}']
+        .into_iter()
+        .fold(plain, |json, unsafe_character| {
+            json.replace(
+                unsafe_character,
+                &format!("\\u{:04x}", u32::from(unsafe_character)),
+            )
+        })
 }
 
 fn go_list(list: &Value, item: impl Fn(&Value) -> String) -> String {
@@ -111,10 +167,23 @@ fn go_list(list: &Value, item: impl Fn(&Value) -> String) -> String {
 
 fn go_rules(rules: &Value) -> String {
     go_list(rules, |rule| {
-        let fields = ["verbs", "apiGroups", "resources", "resourceNames", "nonResourceURLs"].into_iter();
-        let written =
-            fields.map(|key| (key, go_field(rule, &[key]))).filter(|(key, list)| *key == "verbs" || !list.is_blank());
-        let members = written.map(|(key, list)| format!(r#""{key}":{}"#, go_list(list, |item| go_string(item.text()))));
+        let fields = [
+            "verbs",
+            "apiGroups",
+            "resources",
+            "resourceNames",
+            "nonResourceURLs",
+        ]
+        .into_iter();
+        let written = fields
+            .map(|key| (key, go_field(rule, &[key])))
+            .filter(|(key, list)| *key == "verbs" || !list.is_blank());
+        let members = written.map(|(key, list)| {
+            format!(
+                r#""{key}":{}"#,
+                go_list(list, |item| go_string(item.text()))
+            )
+        });
         format!("{{{}}}", members.collect::<Vec<_>>().join(","))
     })
 }
@@ -137,6 +206,10 @@ fn hash(text: &str) -> String {
 fn hashed_name(base: &str, hashed: &str) -> String {
     let hash = hash(&format!("{hashed}\n"));
     // OLM forgets the dash in this test, so a name can have 64 characters.
-    let kept = if base.len() + hash.len() > MAX_NAME { MAX_NAME - 1 - hash.len() } else { base.len() };
+    let kept = if base.len() + hash.len() > MAX_NAME {
+        MAX_NAME - 1 - hash.len()
+    } else {
+        base.len()
+    };
     format!("{}-{hash}", &base[..base.floor_char_boundary(kept)])
 }

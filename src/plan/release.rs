@@ -27,7 +27,10 @@ impl Release {
     }
 
     pub fn replaces(&self) -> Option<CsvName> {
-        self.csv.outline()["spec"]["replaces"].as_str().filter(|name| !name.is_empty()).map(CsvName::from)
+        self.csv.outline()["spec"]["replaces"]
+            .as_str()
+            .filter(|name| !name.is_empty())
+            .map(CsvName::from)
     }
 
     pub fn version(&self) -> Option<semver::Version> {
@@ -35,7 +38,8 @@ impl Release {
     }
 
     pub fn owns(&self, object: &ObjectId) -> bool {
-        object.is_crd() && crate::bundle::csv::owned_crds(self.csv.outline()).any(|name| name == object.name)
+        object.is_crd()
+            && crate::bundle::csv::owned_crds(self.csv.outline()).any(|name| name == object.name)
     }
 }
 
@@ -50,7 +54,11 @@ impl Scopes {
         for crd in bundles.into_iter().flat_map(|bundle| &bundle.0.objects) {
             if let Some(defined) = defined_kind(crd.manifest.outline()) {
                 let is_cluster = crd.manifest.outline()["spec"]["scope"] == "Cluster";
-                scopes.entry(defined).or_insert(if is_cluster { Scope::Cluster } else { Scope::Namespaced });
+                scopes.entry(defined).or_insert(if is_cluster {
+                    Scope::Cluster
+                } else {
+                    Scope::Namespaced
+                });
             }
         }
         Self(scopes)
@@ -59,10 +67,15 @@ impl Scopes {
     /// Gives the object the namespace that it will have on the cluster.
     pub fn place(&self, manifest: &mut Manifest, namespace: &str) {
         let ObjectId { group, kind, .. } = manifest.id();
-        let scope = kinds::built_in_scope(&group, &kind).or_else(|| self.0.get(&(group, kind)).copied());
+        let scope =
+            kinds::built_in_scope(&group, &kind).or_else(|| self.0.get(&(group, kind)).copied());
         match (scope, manifest.outline_mut()) {
             (Some(Scope::Namespaced), object) => object.set(&["metadata", "namespace"], namespace),
-            (Some(Scope::Cluster), object) => _ = object.get_mut("metadata").and_then(|meta| meta.remove("namespace")),
+            (Some(Scope::Cluster), object) => {
+                _ = object
+                    .get_mut("metadata")
+                    .and_then(|meta| meta.remove("namespace"))
+            }
             (None, _) => {}
         }
     }
@@ -71,7 +84,12 @@ impl Scopes {
 /// The group and kind that a CRD defines.
 pub(crate) fn defined_kind(object: &serde_json::Value) -> Option<(String, String)> {
     let spec = &object["spec"];
-    (object["kind"] == kinds::CRD).then(|| (spec["group"].text().to_owned(), spec["names"]["kind"].text().to_owned()))
+    (object["kind"] == kinds::CRD).then(|| {
+        (
+            spec["group"].text().to_owned(),
+            spec["names"]["kind"].text().to_owned(),
+        )
+    })
 }
 
 pub(crate) struct Recipe<'r> {
@@ -98,14 +116,32 @@ impl Recipe<'_> {
         let generated = generated.into_iter().map(|(object, field)| {
             let mut manifest = Manifest::new(object);
             self.scopes.place(&mut manifest, self.namespace);
-            let (origin, place) = (Origin::Generated { field: field.to_string() }, contents.csv.place.below(&field));
-            let mut step = Step::new(manifest, &contents.package, &contents.csv_name, origin, place);
+            let (origin, place) = (
+                Origin::Generated {
+                    field: field.to_string(),
+                },
+                contents.csv.place.below(&field),
+            );
+            let mut step = Step::new(
+                manifest,
+                &contents.package,
+                &contents.csv_name,
+                origin,
+                place,
+            );
             step.rebuildable = contents.olm_can_rebuild;
             step
         });
-        let shipped = contents.objects.iter().map(|object| self.shipped(bundle, object));
+        let shipped = contents
+            .objects
+            .iter()
+            .map(|object| self.shipped(bundle, object));
 
-        let (mut steps, mut warnings, mut reported) = (IndexMap::<ObjectId, Step>::new(), Vec::new(), HashSet::new());
+        let (mut steps, mut warnings, mut reported) = (
+            IndexMap::<ObjectId, Step>::new(),
+            Vec::new(),
+            HashSet::new(),
+        );
         for step in std::iter::once(csv.clone()).chain(shipped).chain(generated) {
             match steps.entry(step.object().clone()) {
                 Entry::Vacant(place) => _ = place.insert(step),
@@ -116,8 +152,16 @@ impl Recipe<'_> {
                 Entry::Occupied(_) => {}
             }
         }
-        let release = Release { package: contents.package.clone(), csv, bundle: Some(bundle.clone()) };
-        Built { release, steps: steps.into_values().collect(), warnings }
+        let release = Release {
+            package: contents.package.clone(),
+            csv,
+            bundle: Some(bundle.clone()),
+        };
+        Built {
+            release,
+            steps: steps.into_values().collect(),
+            warnings,
+        }
     }
 
     fn shipped(&self, bundle: &Bundle, object: &Object) -> Step {
@@ -126,7 +170,14 @@ impl Recipe<'_> {
         let lost_annotation = self.drop_annotations(&mut manifest);
         self.scopes.place(&mut manifest, self.namespace);
         if id.is_csv() {
-            let derived = || properties::annotation(contents.properties.iter().map(|each| (&*each.kind, &each.value)));
+            let derived = || {
+                properties::annotation(
+                    contents
+                        .properties
+                        .iter()
+                        .map(|each| (&*each.kind, &each.value)),
+                )
+            };
             let csv = manifest.outline_mut();
             csv.set(
                 &["metadata", "annotations", properties::ANNOTATION],
@@ -137,19 +188,37 @@ impl Recipe<'_> {
                 None => _ = csv.get_mut("spec").and_then(|spec| spec.remove("replaces")),
             }
         }
-        let origin = Origin::Shipped { key: object.key.to_string(), document: object.place.document + 1 };
-        let mut step = Step::new(manifest, &contents.package, &contents.csv_name, origin, object.place.clone());
+        let origin = Origin::Shipped {
+            key: object.key.to_string(),
+            document: object.place.document + 1,
+        };
+        let mut step = Step::new(
+            manifest,
+            &contents.package,
+            &contents.csv_name,
+            origin,
+            object.place.clone(),
+        );
         // The namespace of any other kind depends on CRDs, which a reader of the reference may not have.
         let has_fixed_scope = kinds::built_in_scope(&id.group, &id.kind).is_some();
-        step.rebuildable = contents.olm_can_rebuild && object.seen_by_olm && has_fixed_scope && !lost_annotation;
+        step.rebuildable =
+            contents.olm_can_rebuild && object.seen_by_olm && has_fixed_scope && !lost_annotation;
         step
     }
 
     /// An object whose only annotation is dropped equals one that never had any.
     fn drop_annotations(&self, manifest: &mut Manifest) -> bool {
-        let Some(metadata) = manifest.outline_mut().get_mut("metadata") else { return false };
-        let Some(annotations) = metadata.get_mut("annotations") else { return false };
-        let dropped = self.dropped_annotations.iter().filter(|key| annotations.remove(key).is_some()).count();
+        let Some(metadata) = manifest.outline_mut().get_mut("metadata") else {
+            return false;
+        };
+        let Some(annotations) = metadata.get_mut("annotations") else {
+            return false;
+        };
+        let dropped = self
+            .dropped_annotations
+            .iter()
+            .filter(|key| annotations.remove(key).is_some())
+            .count();
         if dropped > 0 && annotations.is_blank() {
             metadata.remove("annotations");
         }
@@ -160,7 +229,9 @@ impl Recipe<'_> {
 fn lost_duplicate(winner: &Step, loser: &Step) -> Finding {
     let (id, top) = (winner.object(), FieldPath::default());
     if let Origin::Generated { field } = loser.origin() {
-        let message = format!("{id} is both shipped and generated from {field}; OLM's upgrades can hang on that");
+        let message = format!(
+            "{id} is both shipped and generated from {field}; OLM's upgrades can hang on that"
+        );
         return winner.finding(
             Code::ShippedAndGenerated,
             &top,
@@ -168,6 +239,14 @@ fn lost_duplicate(winner: &Step, loser: &Step) -> Finding {
             "remove the manifest, and let OLM generate it",
         );
     }
-    let message = format!("{id} is also in {} with other content, so this copy is lost", winner.origin());
-    loser.finding(Code::DuplicateObject, &top, message, "keep one of the two, or rename one")
+    let message = format!(
+        "{id} is also in {} with other content, so this copy is lost",
+        winner.origin()
+    );
+    loser.finding(
+        Code::DuplicateObject,
+        &top,
+        message,
+        "keep one of the two, or rename one",
+    )
 }

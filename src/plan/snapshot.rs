@@ -52,29 +52,66 @@ impl Step {
 
 pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
     if snapshot["apiVersion"] != VERSION {
-        let message = format!("the snapshot is not of version {VERSION}; a newer installplan may have written it");
+        let message = format!(
+            "the snapshot is not of version {VERSION}; a newer installplan may have written it"
+        );
         return Err(invalid(place, &path!["apiVersion"], message));
     }
     let text = |value: &Value| value.text().to_owned();
-    let (catalog_source, catalog_namespace) =
-        (text(&snapshot["catalog"]["name"]), text(&snapshot["catalog"]["namespace"]));
-    let target = Target { namespace: text(&snapshot["namespace"]), catalog_source, catalog_namespace };
-    let mut entries = if let Some(Value::Array(entries)) = snapshot.remove("steps") { entries } else { Vec::new() };
+    let (catalog_source, catalog_namespace) = (
+        text(&snapshot["catalog"]["name"]),
+        text(&snapshot["catalog"]["namespace"]),
+    );
+    let target = Target {
+        namespace: text(&snapshot["namespace"]),
+        catalog_source,
+        catalog_namespace,
+    };
+    let mut entries = if let Some(Value::Array(entries)) = snapshot.remove("steps") {
+        entries
+    } else {
+        Vec::new()
+    };
     let (mut steps, mut seen) = (Vec::new(), std::collections::HashSet::new());
     for (index, entry) in entries.iter_mut().enumerate() {
         let place = place.below(&path!["steps", index, "manifest"]);
-        let manifest = entry.remove("manifest").filter(Value::is_object).unwrap_or_else(|| json!({}));
-        let mut step = saved::saved_step(manifest, entry["resolving"].text(), &target.namespace, &place);
-        if let Some(digest) = entry["digest"].text().parse().ok().filter(|_| step.object().kind == "Secret") {
+        let manifest = entry
+            .remove("manifest")
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({}));
+        let mut step = saved::saved_step(
+            manifest,
+            entry["resolving"].text(),
+            &target.namespace,
+            &place,
+        );
+        if let Some(digest) = entry["digest"]
+            .text()
+            .parse()
+            .ok()
+            .filter(|_| step.object().kind == "Secret")
+        {
             (step.content, step.redacted) = (digest, true);
         }
         if !seen.insert(step.object().clone()) {
-            return Err(invalid(&place, &path![], format!("{} has two steps", step.object())));
+            return Err(invalid(
+                &place,
+                &path![],
+                format!("{} has two steps", step.object()),
+            ));
         }
         steps.push(step);
     }
     let releases = saved::assign_packages(&mut steps);
-    steps.iter_mut().zip(&entries).for_each(|(step, entry)| document::restore_sharing(step, &entry["shared"]));
+    steps
+        .iter_mut()
+        .zip(&entries)
+        .for_each(|(step, entry)| document::restore_sharing(step, &entry["shared"]));
     let plan = Plan::restore(target, Approval::default(), releases, steps)?;
-    saved::check_fingerprint(&plan, &snapshot["fingerprint"], &place.below(&path!["fingerprint"])).map(|()| plan)
+    saved::check_fingerprint(
+        &plan,
+        &snapshot["fingerprint"],
+        &place.below(&path!["fingerprint"]),
+    )
+    .map(|()| plan)
 }

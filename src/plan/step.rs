@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::rbac;
 use crate::finding::{Code, Finding, Place};
-use crate::object::{CsvName, Digest, FieldPath, Fields, Manifest, ObjectId, PackageName, kinds, split_api_version};
+use crate::object::{
+    CsvName, Digest, FieldPath, Fields, Manifest, ObjectId, PackageName, kinds, split_api_version,
+};
 
 /// Where a [`Step`] came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,7 +84,18 @@ impl Step {
     ) -> Self {
         let (id, content, body) = (body.id(), body.digest(), Arc::new(body));
         let (holders, losers, resolving) = (vec![package.clone()], Vec::new(), resolving.clone());
-        Self { id, resolving, origin, body, content, place, holders, losers, rebuildable: false, redacted: false }
+        Self {
+            id,
+            resolving,
+            origin,
+            body,
+            content,
+            place,
+            holders,
+            losers,
+            rebuildable: false,
+            redacted: false,
+        }
     }
 
     /// The object's identity.
@@ -108,7 +121,12 @@ impl Step {
     /// A shared step as one of its holders would have it alone.
     pub(super) fn claimed_by(&self, release: &super::Release) -> Self {
         let (holders, resolving) = (vec![release.package.clone()], release.name().clone());
-        Self { holders, losers: Vec::new(), resolving, ..self.clone() }
+        Self {
+            holders,
+            losers: Vec::new(),
+            resolving,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn outline(&self) -> &Value {
@@ -136,14 +154,25 @@ impl Step {
             || self.is_generated()
     }
 
-    pub(crate) fn finding(&self, code: Code, at: &FieldPath, message: String, hint: impl Into<String>) -> Finding {
-        self.place.locate(at, Finding::new(code, message, hint).about(&self.id))
+    pub(crate) fn finding(
+        &self,
+        code: Code,
+        at: &FieldPath,
+        message: String,
+        hint: impl Into<String>,
+    ) -> Finding {
+        self.place
+            .locate(at, Finding::new(code, message, hint).about(&self.id))
     }
 }
 
 /// Leaves out the manifest, which may be a Secret.
 impl fmt::Debug for Step {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Step").field("object", &self.id).field("origin", &self.origin).finish_non_exhaustive()
+        formatter
+            .debug_struct("Step")
+            .field("object", &self.id)
+            .field("origin", &self.origin)
+            .finish_non_exhaustive()
     }
 }

@@ -13,8 +13,12 @@ pub(super) fn find(registry: &str, troubles: &mut Vec<String>) -> Option<DockerC
         let trouble = match docker_credential::get_credential_from_reader(file, registry) {
             Ok(credential) => return Some(credential),
             Err(Failure::NoCredentialConfigured) => return None,
-            Err(Failure::HelperFailure { helper, .. }) => format!("names the helper `{helper}`, which gave no login"),
-            Err(Failure::HelperCommunicationError) => "names a credential helper that cannot be run".to_owned(),
+            Err(Failure::HelperFailure { helper, .. }) => {
+                format!("names the helper `{helper}`, which gave no login")
+            }
+            Err(Failure::HelperCommunicationError) => {
+                "names a credential helper that cannot be run".to_owned()
+            }
             Err(_) => "cannot be read".to_owned(),
         };
         troubles.push(format!("{} {trouble}", path.display()));
@@ -24,13 +28,19 @@ pub(super) fn find(registry: &str, troubles: &mut Vec<String>) -> Option<DockerC
 
 /// In the order that Podman searches them.
 fn config_files() -> Vec<PathBuf> {
-    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let variable = |name: &str| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
     let under = |name: &str, rest: &str| variable(name).map(|base| base.join(rest));
     let podman = Path::new("containers/auth.json");
     let files = [
         variable("REGISTRY_AUTH_FILE"),
         variable("XDG_RUNTIME_DIR").map(|base| base.join(podman)),
-        variable("XDG_CONFIG_HOME").or_else(|| under("HOME", ".config")).map(|base| base.join(podman)),
+        variable("XDG_CONFIG_HOME")
+            .or_else(|| under("HOME", ".config"))
+            .map(|base| base.join(podman)),
         under("DOCKER_CONFIG", "config.json").or_else(|| under("HOME", ".docker/config.json")),
     ];
     files.into_iter().flatten().collect()

@@ -12,7 +12,9 @@ pub(super) fn read(root: &Path, follow_symlinks: bool) -> Result<Files, Error> {
     let mut admitted = Vec::new();
     for folder in Folder::BOTH {
         let path = root.join(folder.name());
-        if fs::symlink_metadata(&path).is_err_and(|error| error.kind() != io::ErrorKind::PermissionDenied) {
+        if fs::symlink_metadata(&path)
+            .is_err_and(|error| error.kind() != io::ErrorKind::PermissionDenied)
+        {
             if folder == Folder::Manifests {
                 return Err(no_bundle(root).into());
             }
@@ -20,10 +22,14 @@ pub(super) fn read(root: &Path, follow_symlinks: bool) -> Result<Files, Error> {
         }
         inspect(root, &path, follow_symlinks)?;
         let entries = fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let mut entries = entries.map_err(|error| unreadable(&path.display().to_string(), &error))?;
+        let mut entries =
+            entries.map_err(|error| unreadable(&path.display().to_string(), &error))?;
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         for entry in entries {
-            let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            let (name, path) = (
+                entry.file_name().to_string_lossy().into_owned(),
+                entry.path(),
+            );
             let label = path.display().to_string();
             if Files::ignores(&name) {
                 continue;
@@ -34,7 +40,16 @@ pub(super) fn read(root: &Path, follow_symlinks: bool) -> Result<Files, Error> {
                 Ok(metadata) if !metadata.is_file() => files.refuse_special_file(&label),
                 Ok(metadata) => {
                     files.admit(&label, metadata.len())?;
-                    admitted.push((path, metadata.len(), NamedFile { folder, name, label, bytes: Vec::new() }));
+                    admitted.push((
+                        path,
+                        metadata.len(),
+                        NamedFile {
+                            folder,
+                            name,
+                            label,
+                            bytes: Vec::new(),
+                        },
+                    ));
                 }
             }
         }
@@ -50,8 +65,14 @@ pub(super) fn read(root: &Path, follow_symlinks: bool) -> Result<Files, Error> {
 
 fn read_exactly(path: &Path, size: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    fs::File::open(path)?.take(size + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 == size { Ok(bytes) } else { Err(io::Error::other("its size changed while it was read")) }
+    fs::File::open(path)?
+        .take(size + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == size {
+        Ok(bytes)
+    } else {
+        Err(io::Error::other("its size changed while it was read"))
+    }
 }
 
 /// What `path` is, or what it links to if that link may be followed.
@@ -65,7 +86,9 @@ fn inspect(root: &Path, path: &Path, follow_symlinks: bool) -> Result<fs::Metada
     if !follow_symlinks && !target.starts_with(root.canonicalize().map_err(failed)?) {
         let message = format!("this link leaves the bundle, for {}", target.display());
         let hint = "copy the file into the bundle, or pass --follow-symlinks if you trust the link";
-        return Err(Finding::new(Code::UnsafePath, message, hint).in_file(path.display()).into());
+        return Err(Finding::new(Code::UnsafePath, message, hint)
+            .in_file(path.display())
+            .into());
     }
     fs::metadata(target).map_err(failed)
 }
@@ -77,12 +100,28 @@ pub(super) fn is_bundle(path: &Path) -> bool {
 /// Says what to point at, for a path near a bundle.
 pub(crate) fn hint_for(path: &Path) -> String {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let above = [path, &absolute].into_iter().flat_map(|path| path.ancestors().skip(1).take(2));
-    if let Some(bundle) = above.into_iter().find(|parent| is_bundle(parent) && parent.join("metadata").is_dir()) {
-        let shown = if bundle.as_os_str().is_empty() { Path::new(".") } else { bundle };
-        return format!("point at the bundle's directory, which holds manifests/ and metadata/: {}", shown.display());
+    let above = [path, &absolute]
+        .into_iter()
+        .flat_map(|path| path.ancestors().skip(1).take(2));
+    if let Some(bundle) = above
+        .into_iter()
+        .find(|parent| is_bundle(parent) && parent.join("metadata").is_dir())
+    {
+        let shown = if bundle.as_os_str().is_empty() {
+            Path::new(".")
+        } else {
+            bundle
+        };
+        return format!(
+            "point at the bundle's directory, which holds manifests/ and metadata/: {}",
+            shown.display()
+        );
     }
-    let children = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
+    let children = fs::read_dir(path)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let mut versions: Vec<PathBuf> = children.filter(|child| is_bundle(child)).collect();
     versions.sort();
     match versions.last() {

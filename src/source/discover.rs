@@ -32,14 +32,21 @@ fn search(path: &Path, found: &mut Vec<PathBuf>) {
         _ => return found.push(path.to_owned()),
     };
     for entry in entries.flatten() {
-        let (name, child) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let (name, child) = (
+            entry.file_name().to_string_lossy().into_owned(),
+            entry.path(),
+        );
         if name.starts_with('.') {
             continue;
         }
         // A linked directory counts only if it is a bundle itself, which rules out loops.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             search(&child, found);
-        } else if [".tar", ".tar.gz", ".tgz", ".tar.zst"].iter().any(|end| name.ends_with(end)) || is_bundle(&child) {
+        } else if [".tar", ".tar.gz", ".tgz", ".tar.zst"]
+            .iter()
+            .any(|end| name.ends_with(end))
+            || is_bundle(&child)
+        {
             found.push(child);
         }
     }

@@ -45,13 +45,21 @@ pub(crate) struct Files {
 
 impl Files {
     pub fn new(label: impl Into<String>) -> Self {
-        Self { label: label.into(), files: Vec::new(), findings: Vec::new(), admitted: 0, admitted_bytes: 0 }
+        Self {
+            label: label.into(),
+            files: Vec::new(),
+            findings: Vec::new(),
+            admitted: 0,
+            admitted_bytes: 0,
+        }
     }
 
     /// Hidden files and what editors leave behind.
     pub fn ignores(name: &str) -> bool {
         name.starts_with('.')
-            || [".swp", ".swo", "~"].iter().any(|ending| name.ends_with(ending))
+            || [".swp", ".swo", "~"]
+                .iter()
+                .any(|ending| name.ends_with(ending))
             || (name.starts_with('#') && name.ends_with('#'))
     }
 
@@ -65,7 +73,9 @@ impl Files {
             Err(too_large(&self.label, "the bundle", MAX_BUNDLE_BYTES).into())
         } else if self.admitted > MAX_FILES {
             let message = format!("the bundle has more than {MAX_FILES} files");
-            Err(Finding::new(Code::LimitExceeded, message, LIMIT_HINT).in_file(&self.label).into())
+            Err(Finding::new(Code::LimitExceeded, message, LIMIT_HINT)
+                .in_file(&self.label)
+                .into())
         } else {
             Ok(())
         }
@@ -80,16 +90,20 @@ impl Files {
     pub fn skip_folder(&mut self, label: &str) {
         let message = "this folder is skipped, and OLM's unpacker fails on it";
         let hint = "move its files up one level, or out of the bundle";
-        self.findings.push(Finding::new(Code::FileSkipped, message, hint).in_file(label));
+        self.findings
+            .push(Finding::new(Code::FileSkipped, message, hint).in_file(label));
     }
 
     pub fn refuse_special_file(&mut self, label: &str) {
         let hint = "replace it with a regular file, or remove it";
-        self.findings.push(Finding::new(Code::UnsafePath, "this is not a regular file", hint).in_file(label));
+        self.findings.push(
+            Finding::new(Code::UnsafePath, "this is not a regular file", hint).in_file(label),
+        );
     }
 }
 
-const LIMIT_HINT: &str = "check that this is the right input; real bundles are a few megabytes at most";
+const LIMIT_HINT: &str =
+    "check that this is the right input; real bundles are a few megabytes at most";
 
 pub(super) fn too_large(label: &str, what: &str, limit: u64) -> Finding {
     let message = format!("{what} is larger than the limit of {} MiB", limit >> 20);

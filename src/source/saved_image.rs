@@ -18,23 +18,43 @@ struct Layout<F>(F);
 
 impl<F: Fn(&str, u64) -> Result<Vec<u8>, Error>> Store for Layout<F> {
     fn fetch(&mut self, _: Part, digest: Digest, size: u64) -> Result<Vec<u8>, Error> {
-        self.0(&format!("blobs/sha256/{}", digest.hex()), size.max(MAX_MANIFEST_BYTES))
+        self.0(
+            &format!("blobs/sha256/{}", digest.hex()),
+            size.max(MAX_MANIFEST_BYTES),
+        )
     }
 }
 
-pub(super) fn from_layout_directory(label: &str, root: &Path, tag: Option<&str>) -> Result<Files, Error> {
+pub(super) fn from_layout_directory(
+    label: &str,
+    root: &Path,
+    tag: Option<&str>,
+) -> Result<Files, Error> {
     let read = |name: &str, limit: u64| {
         let path = root.join(name);
         if !path.is_file() {
             return Err(missing(label, name));
         }
         let label = path.display().to_string();
-        read_limited(&label, fs::File::open(&path).map_err(|error: io::Error| unreadable(&label, &error))?, limit)
+        read_limited(
+            &label,
+            fs::File::open(&path).map_err(|error: io::Error| unreadable(&label, &error))?,
+            limit,
+        )
     };
-    image::read(label, &mut Layout(read), &read("index.json", MAX_MANIFEST_BYTES)?, tag)
+    image::read(
+        label,
+        &mut Layout(read),
+        &read("index.json", MAX_MANIFEST_BYTES)?,
+        tag,
+    )
 }
 
-pub(super) fn from_archive(label: &str, input: &mut dyn BufRead, tag: Option<&str>) -> Result<Files, Error> {
+pub(super) fn from_archive(
+    label: &str,
+    input: &mut dyn BufRead,
+    tag: Option<&str>,
+) -> Result<Files, Error> {
     let (mut tree, mut allowance) = (Tree::default(), MAX_BUNDLE_BYTES);
     tree.overlay(archive::unpack(label, input, Role::Standalone, &mut allowance)?.entries);
     if !tree.has_manifests() {
@@ -43,7 +63,11 @@ pub(super) fn from_archive(label: &str, input: &mut dyn BufRead, tag: Option<&st
             return from_docker_save(label, &tree, listing, tag);
         }
         if let Some(index) = tree.file("index.json") {
-            let read = |name: &str, _| tree.file(name).map(<[u8]>::to_vec).ok_or_else(|| missing(label, name));
+            let read = |name: &str, _| {
+                tree.file(name)
+                    .map(<[u8]>::to_vec)
+                    .ok_or_else(|| missing(label, name))
+            };
             return image::read(label, &mut Layout(read), index, tag);
         }
     }
@@ -68,22 +92,43 @@ struct RootFs {
     diff_ids: Vec<Digest>,
 }
 
-fn from_docker_save(label: &str, tree: &Tree, listing: &[u8], tag: Option<&str>) -> Result<Files, Error> {
+fn from_docker_save(
+    label: &str,
+    tree: &Tree,
+    listing: &[u8],
+    tag: Option<&str>,
+) -> Result<Files, Error> {
     let images: Vec<SavedImage> = image::parse(label, listing)?;
-    let has_tag = |image: &&SavedImage| tag.is_none_or(|tag| image.repo_tags.iter().flatten().any(|name| name == tag));
+    let has_tag = |image: &&SavedImage| {
+        tag.is_none_or(|tag| image.repo_tags.iter().flatten().any(|name| name == tag))
+    };
     let [saved] = images.iter().filter(has_tag).collect::<Vec<_>>()[..] else {
-        let tags = images.iter().flat_map(|image| image.repo_tags.iter().flatten().map(String::as_str));
-        return Err(image::several_images(label, "docker-archive", tags.collect()));
+        let tags = images
+            .iter()
+            .flat_map(|image| image.repo_tags.iter().flatten().map(String::as_str));
+        return Err(image::several_images(
+            label,
+            "docker-archive",
+            tags.collect(),
+        ));
     };
     let file = |name: &str| tree.file(name).ok_or_else(|| missing(label, name));
     let config = file(&saved.config)?;
-    let named_after = saved.config.trim_end_matches(".json").rsplit(['/', ':']).next().unwrap_or_default();
+    let named_after = saved
+        .config
+        .trim_end_matches(".json")
+        .rsplit(['/', ':'])
+        .next()
+        .unwrap_or_default();
     if let Ok(expected) = format!("sha256:{named_after}").parse() {
         image::verify(label, expected, Digest::of(config))?;
     }
     let digests = image::parse::<Config>(label, config)?.rootfs.diff_ids;
     if digests.len() != saved.layers.len() {
-        return Err(image::corrupt(label, "the image's configuration lists other layers than its manifest".to_owned()));
+        return Err(image::corrupt(
+            label,
+            "the image's configuration lists other layers than its manifest".to_owned(),
+        ));
     }
     let mut layers = Layers::new(label);
     for (name, expected) in saved.layers.iter().zip(digests) {

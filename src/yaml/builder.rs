@@ -26,8 +26,18 @@ pub(super) struct Builder {
 impl Builder {
     pub fn new(source: &Arc<String>) -> Self {
         let slots = Vec::with_capacity((source.len() / 32).min(1 << 20));
-        let tree = Tree { source: source.clone(), decoded: String::new(), slots, roots: Vec::new(), notes: Vec::new() };
-        Self { tree, items: Vec::new(), entries: Vec::new() }
+        let tree = Tree {
+            source: source.clone(),
+            decoded: String::new(),
+            slots,
+            roots: Vec::new(),
+            notes: Vec::new(),
+        };
+        Self {
+            tree,
+            items: Vec::new(),
+            entries: Vec::new(),
+        }
     }
 
     /// Refers to `text` where it lies in the source, and copies it otherwise.
@@ -43,7 +53,10 @@ impl Builder {
     }
 
     pub fn offset_in_source(&self, text: &str) -> Option<usize> {
-        let start = text.as_ptr().addr().checked_sub(self.tree.source.as_ptr().addr())?;
+        let start = text
+            .as_ptr()
+            .addr()
+            .checked_sub(self.tree.source.as_ptr().addr())?;
         (start + text.len() <= self.tree.source.len()).then_some(start)
     }
 
@@ -56,9 +69,11 @@ impl Builder {
     pub fn plain(&self, text: Text, at: usize) -> Result<Slot, SyntaxError> {
         match scalar::resolve(self.tree.text(text)) {
             None => Ok(Slot::new(Data::Text(text), at)),
-            Some(Scalar::Float(number)) if !number.is_finite() => {
-                Err(SyntaxError::new(at, "infinity and NaN have no JSON form", "quote the value if it is text"))
-            }
+            Some(Scalar::Float(number)) if !number.is_finite() => Err(SyntaxError::new(
+                at,
+                "infinity and NaN have no JSON form",
+                "quote the value if it is text",
+            )),
             Some(scalar) => Ok(Slot::new(Data::Scalar(scalar), at)),
         }
     }
@@ -73,10 +88,15 @@ impl Builder {
             Data::List(_) | Data::Map(_) => None,
         };
         let hint = "quote the key, or a template such as {{ name }} that was left unrendered";
-        let read = read.ok_or_else(|| SyntaxError::new(at, "this key cannot become a string", hint))?;
+        let read =
+            read.ok_or_else(|| SyntaxError::new(at, "this key cannot become a string", hint))?;
         let text = self.intern(&read);
         if read != written && !written.is_empty() {
-            self.note(Note::ConvertedKey { at, written: written.to_owned(), read });
+            self.note(Note::ConvertedKey {
+                at,
+                written: written.to_owned(),
+                read,
+            });
         }
         Ok(Slot::new(Data::Text(text), at))
     }
@@ -106,7 +126,11 @@ impl Builder {
     }
 
     pub fn push_entry(&mut self, key: Slot, value: Slot) {
-        self.entries.push(Entry { key, value, merged: false });
+        self.entries.push(Entry {
+            key,
+            value,
+            merged: false,
+        });
     }
 
     /// Applies a `<<` key. Among several maps the first wins, so they are pushed last to first.
@@ -118,10 +142,18 @@ impl Builder {
         for map in maps.iter().rev() {
             let Data::Map(span) = map.data else {
                 let hint = "give `<<` a map or a list of maps, or quote it to use it as a key";
-                return Err(SyntaxError::new(from.at as usize, "only maps can be merged", hint));
+                return Err(SyntaxError::new(
+                    from.at as usize,
+                    "only maps can be merged",
+                    hint,
+                ));
             };
             let pairs = self.tree.slots[span.range()].as_chunks().0;
-            self.entries.extend(pairs.iter().map(|&[key, value]| Entry { key, value, merged: true }));
+            self.entries.extend(pairs.iter().map(|&[key, value]| Entry {
+                key,
+                value,
+                merged: true,
+            }));
         }
         Ok(())
     }
@@ -145,7 +177,11 @@ impl Builder {
                 Some(next) if next.merged || entry.merged => {}
                 Some(next) => {
                     let key = self.tree.key(entry.key).to_owned();
-                    self.note(Note::RepeatedKey { at: next.key.at as usize, key, earlier: entry.key.at as usize });
+                    self.note(Note::RepeatedKey {
+                        at: next.key.at as usize,
+                        key,
+                        earlier: entry.key.at as usize,
+                    });
                 }
             }
         }

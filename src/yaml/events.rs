@@ -66,13 +66,21 @@ pub(super) fn read(source: &Arc<String>, survey: &Survey) -> Result<Tree, Syntax
         reader.take(event, span)?;
     }
     match reader.separators.first() {
-        Some(&at) => Err(raw_character(at, source[at..].chars().next().unwrap_or_default())),
+        Some(&at) => Err(raw_character(
+            at,
+            source[at..].chars().next().unwrap_or_default(),
+        )),
         None => Ok(reader.builder.tree),
     }
 }
 
 fn offset(source: &str, marker: &Marker) -> usize {
-    let by_character = || source.char_indices().nth(marker.index()).map_or(source.len(), |(at, _)| at);
+    let by_character = || {
+        source
+            .char_indices()
+            .nth(marker.index())
+            .map_or(source.len(), |(at, _)| at)
+    };
     source.floor_char_boundary(marker.byte_offset().unwrap_or_else(by_character))
 }
 
@@ -82,8 +90,12 @@ fn is_plain(style: ScalarStyle) -> bool {
 
 fn scan_error(source: &str, error: &ScanError) -> SyntaxError {
     let at = offset(source, error.marker());
-    let from_line_above = source[..at].rmatch_indices('\n').nth(1).map_or(0, |(newline, _)| newline);
-    let nearby = &source[from_line_above..source[at..].find('\n').map_or(source.len(), |end| at + end)];
+    let from_line_above = source[..at]
+        .rmatch_indices('\n')
+        .nth(1)
+        .map_or(0, |(newline, _)| newline);
+    let nearby =
+        &source[from_line_above..source[at..].find('\n').map_or(source.len(), |end| at + end)];
     let hint = match error.kind() {
         ErrorKind::RecursionLimitExceeded => return SyntaxError::too_deep(at),
         _ if nearby.contains('\u{A0}') => {
@@ -95,13 +107,21 @@ fn scan_error(source: &str, error: &ScanError) -> SyntaxError {
         | ErrorKind::TabInIndentation
         | ErrorKind::TabInPlainScalar
         | ErrorKind::TabAtBlockScalarStart => "indent with spaces, not tabs",
-        ErrorKind::UnknownAnchor => "define the anchor with `&name` earlier in the same document, or quote the value",
-        ErrorKind::UnclosedQuotedScalar | ErrorKind::DocumentIndicatorInQuotedScalar => "close the quotation mark",
+        ErrorKind::UnknownAnchor => {
+            "define the anchor with `&name` earlier in the same document, or quote the value"
+        }
+        ErrorKind::UnclosedQuotedScalar | ErrorKind::DocumentIndicatorInQuotedScalar => {
+            "close the quotation mark"
+        }
         ErrorKind::UnknownQuotedScalarEscape => "double the backslash, or use single quotes",
         ErrorKind::CommentNotSeparated => "put a space before the `#`",
-        ErrorKind::BomInsideDocument => "remove the byte order mark; joining files often leaves one",
+        ErrorKind::BomInsideDocument => {
+            "remove the byte order mark; joining files often leaves one"
+        }
         ErrorKind::UnexpectedCharacter { .. } => "quote a value that starts with this character",
-        ErrorKind::MappingValueNotAllowed => "check this line's indentation, and quote a value that contains `: `",
+        ErrorKind::MappingValueNotAllowed => {
+            "check this line's indentation, and quote a value that contains `: `"
+        }
         _ => "check the indentation, quotes and brackets of this line and of those above it",
     };
     SyntaxError::new(at, error.info(), hint)
@@ -111,23 +131,40 @@ impl Reader<'_> {
     fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), SyntaxError> {
         let at = offset(self.source, &span.start);
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let end = offset(self.source, &span.end).max(at);
                 self.check_quoted(style, at, end)?;
                 let is_merge = match &tag {
                     Some(tag) => tag.suffix() == "merge",
                     None => is_plain(style),
                 };
-                if let Some(Open { expecting: expecting @ Expecting::Key, .. }) = self.open.last_mut()
+                if let Some(Open {
+                    expecting: expecting @ Expecting::Key,
+                    ..
+                }) = self.open.last_mut()
                     && is_merge
                     && value == "<<"
                 {
                     *expecting = Expecting::MapsToMerge;
                     return Ok(());
                 }
-                let value = if matches!(style, ScalarStyle::Plain { implicit: true, .. }) { "" } else { &value };
+                let value = if matches!(style, ScalarStyle::Plain { implicit: true, .. }) {
+                    ""
+                } else {
+                    &value
+                };
                 let slot = self.scalar(value, style, tag.as_deref(), at)?;
-                let finished = Finished { slot, weight: VALUE_WEIGHT + value.len() as u64, height: 0 };
+                let finished = Finished {
+                    slot,
+                    weight: VALUE_WEIGHT + value.len() as u64,
+                    height: 0,
+                };
                 self.finish(finished, anchor_id, value)
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, at),
@@ -143,33 +180,76 @@ impl Reader<'_> {
             return Err(SyntaxError::too_deep(at));
         }
         let is_list = matches!(expecting, Expecting::Item);
-        let mark = if is_list { self.builder.open_list() } else { self.builder.open_map() };
-        self.open.push(Open { expecting, mark, at, anchor, weight: VALUE_WEIGHT, height: 1 });
+        let mark = if is_list {
+            self.builder.open_list()
+        } else {
+            self.builder.open_map()
+        };
+        self.open.push(Open {
+            expecting,
+            mark,
+            at,
+            anchor,
+            weight: VALUE_WEIGHT,
+            height: 1,
+        });
         Ok(())
     }
 
     fn end(&mut self) -> Result<(), SyntaxError> {
-        let Some(Open { expecting, mark, at, anchor, weight, height }) = self.open.pop() else { return Ok(()) };
+        let Some(Open {
+            expecting,
+            mark,
+            at,
+            anchor,
+            weight,
+            height,
+        }) = self.open.pop()
+        else {
+            return Ok(());
+        };
         let slot = match expecting {
             Expecting::Item => self.builder.close_list(mark, at),
             _ => self.builder.close_map(mark, at),
         };
-        self.finish(Finished { slot, weight, height }, anchor, "")
+        self.finish(
+            Finished {
+                slot,
+                weight,
+                height,
+            },
+            anchor,
+            "",
+        )
     }
 
     fn alias(&mut self, anchor: usize, at: usize) -> Result<(), SyntaxError> {
         let Some(&target) = self.anchors.get(&anchor) else {
-            return Err(SyntaxError::new(at, "this alias refers to a value that contains it", "remove the alias"));
+            return Err(SyntaxError::new(
+                at,
+                "this alias refers to a value that contains it",
+                "remove the alias",
+            ));
         };
         self.expanded_size += target.weight;
         if self.expanded_size > MAX_EXPANSION {
             let cause = format!("aliases grow the file past {} MiB", MAX_EXPANSION >> 20);
-            return Err(SyntaxError { past_limit: true, ..SyntaxError::new(at, cause, "repeat less through aliases") });
+            return Err(SyntaxError {
+                past_limit: true,
+                ..SyntaxError::new(at, cause, "repeat less through aliases")
+            });
         }
         if self.open.len() + target.height > MAX_DEPTH {
             return Err(SyntaxError::too_deep(at));
         }
-        self.finish(Finished { slot: Slot::new(target.slot.data, at), ..target }, 0, "")
+        self.finish(
+            Finished {
+                slot: Slot::new(target.slot.data, at),
+                ..target
+            },
+            0,
+            "",
+        )
     }
 
     fn finish(&mut self, value: Finished, anchor: usize, written: &str) -> Result<(), SyntaxError> {
@@ -200,19 +280,43 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn scalar(&mut self, value: &str, style: ScalarStyle, tag: Option<&Tag>, at: usize) -> Result<Slot, SyntaxError> {
+    fn scalar(
+        &mut self,
+        value: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        at: usize,
+    ) -> Result<Slot, SyntaxError> {
         let text = self.builder.intern(value);
         let as_text = Slot::new(Data::Text(text), at);
         let Some(tag) = tag else {
-            return if is_plain(style) { self.builder.plain(text, at) } else { Ok(as_text) };
+            return if is_plain(style) {
+                self.builder.plain(text, at)
+            } else {
+                Ok(as_text)
+            };
         };
-        let name = tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default();
-        let mismatch = || SyntaxError::new(at, format!("the value is no !!{name}"), "correct the value or the tag");
+        let name = tag
+            .suffix_in_namespace("tag:yaml.org,2002:")
+            .unwrap_or_default();
+        let mismatch = || {
+            SyntaxError::new(
+                at,
+                format!("the value is no !!{name}"),
+                "correct the value or the tag",
+            )
+        };
         match &*name {
             "binary" => {
-                let bytes = BASE64_STANDARD.decode(value.replace('\n', "")).map_err(|_| mismatch())?;
+                let bytes = BASE64_STANDARD
+                    .decode(value.replace('\n', ""))
+                    .map_err(|_| mismatch())?;
                 let decoded = String::from_utf8(bytes).map_err(|_| {
-                    SyntaxError::new(at, "the !!binary value is not text", "remove the tag and keep the base64")
+                    SyntaxError::new(
+                        at,
+                        "the !!binary value is not text",
+                        "remove the tag and keep the base64",
+                    )
                 })?;
                 Ok(Slot::new(Data::Text(self.builder.intern(&decoded)), at))
             }
@@ -234,8 +338,16 @@ impl Reader<'_> {
     }
 
     /// Refuses what YAML 1.2 reads in quotes but Kubernetes does not, or reads otherwise.
-    fn check_quoted(&mut self, style: ScalarStyle, start: usize, end: usize) -> Result<(), SyntaxError> {
-        if !matches!(style, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. }) {
+    fn check_quoted(
+        &mut self,
+        style: ScalarStyle,
+        start: usize,
+        end: usize,
+    ) -> Result<(), SyntaxError> {
+        if !matches!(
+            style,
+            ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. }
+        ) {
             return Ok(());
         }
         let bytes = self.source.as_bytes();
@@ -251,10 +363,24 @@ impl Reader<'_> {
             match bytes[at..] {
                 [b'"', ..] => break,
                 [b'\\', b'/', ..] => {
-                    return Err(SyntaxError::new(at, "YAML 1.1 has no escape `\\/`", "write the slash alone"));
+                    return Err(SyntaxError::new(
+                        at,
+                        "YAML 1.1 has no escape `\\/`",
+                        "write the slash alone",
+                    ));
                 }
-                [b'\\', b'u', b'd' | b'D', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F', ..] => {
-                    return Err(SyntaxError::new(at, "YAML 1.1 has no surrogate escapes", "write \\UXXXXXXXX"));
+                [
+                    b'\\',
+                    b'u',
+                    b'd' | b'D',
+                    b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F',
+                    ..,
+                ] => {
+                    return Err(SyntaxError::new(
+                        at,
+                        "YAML 1.1 has no surrogate escapes",
+                        "write \\UXXXXXXXX",
+                    ));
                 }
                 [b'\\', ..] => at += 2,
                 _ => at += 1,

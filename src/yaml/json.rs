@@ -21,15 +21,29 @@ pub(crate) fn text_of(write: impl FnOnce(&mut Vec<u8>)) -> String {
 /// The length of [`to_string`]'s text, where the strings hold no control characters.
 pub(crate) fn length(value: &Value) -> usize {
     // Counting in a byte lets the compiler vectorise it.
-    let escapes = |chunk: &[u8]| chunk.iter().fold(0_u8, |sum, &byte| sum + u8::from((byte == b'"') | (byte == b'\\')));
+    let escapes = |chunk: &[u8]| {
+        chunk.iter().fold(0_u8, |sum, &byte| {
+            sum + u8::from((byte == b'"') | (byte == b'\\'))
+        })
+    };
     let quoted = |text: &str| {
-        text.len() + 2 + text.as_bytes().chunks(128).map(|chunk| usize::from(escapes(chunk))).sum::<usize>()
+        text.len()
+            + 2
+            + text
+                .as_bytes()
+                .chunks(128)
+                .map(|chunk| usize::from(escapes(chunk)))
+                .sum::<usize>()
     };
     match value {
         Value::String(text) => quoted(text),
         Value::Array(items) => 1 + items.len().max(1) + items.iter().map(length).sum::<usize>(),
         Value::Object(map) => {
-            1 + map.len().max(1) + map.iter().map(|(key, member)| quoted(key) + 1 + length(member)).sum::<usize>()
+            1 + map.len().max(1)
+                + map
+                    .iter()
+                    .map(|(key, member)| quoted(key) + 1 + length(member))
+                    .sum::<usize>()
         }
         scalar => to_string(scalar).len(),
     }
@@ -45,9 +59,15 @@ pub(crate) fn read_back(text: &str) -> Value {
 pub(crate) fn sorted(map: &Map<String, Value>) -> impl Iterator<Item = (&str, &Value)> {
     let entries = || map.iter().map(|(key, value)| (key.as_str(), value));
     let in_order = map.keys().is_sorted();
-    let mut reordered = if in_order { Vec::new() } else { entries().collect() };
+    let mut reordered = if in_order {
+        Vec::new()
+    } else {
+        entries().collect()
+    };
     reordered.sort_unstable_by_key(|&(key, _)| key);
-    entries().take(if in_order { map.len() } else { 0 }).chain(reordered)
+    entries()
+        .take(if in_order { map.len() } else { 0 })
+        .chain(reordered)
 }
 
 pub(crate) fn write(value: &Value, out: &mut Vec<u8>) {
@@ -61,7 +81,11 @@ pub(crate) fn write(value: &Value, out: &mut Vec<u8>) {
     }
 }
 
-pub(crate) fn write_list<T>(items: impl Iterator<Item = T>, out: &mut Vec<u8>, write_item: impl Fn(T, &mut Vec<u8>)) {
+pub(crate) fn write_list<T>(
+    items: impl Iterator<Item = T>,
+    out: &mut Vec<u8>,
+    write_item: impl Fn(T, &mut Vec<u8>),
+) {
     out.push(b'[');
     for (index, item) in items.enumerate() {
         if index > 0 {
@@ -93,7 +117,9 @@ pub(crate) fn write_map<'k, T>(
 fn write_number(number: &Number, out: &mut Vec<u8>) {
     let _ = match number.as_f64().filter(|_| number.is_f64()) {
         None => write!(out, "{number}"),
-        Some(float) if float.abs() >= 1e21 => write!(out, "{}", format!("{float:e}").replace('e', "e+")),
+        Some(float) if float.abs() >= 1e21 => {
+            write!(out, "{}", format!("{float:e}").replace('e', "e+"))
+        }
         Some(float) if float != 0.0 && float.abs() < 1e-6 => write!(out, "{float:e}"),
         Some(float) => write!(out, "{float}"),
     };
@@ -124,7 +150,9 @@ fn plain_bytes(word: u64) -> usize {
     const ONES: u64 = u64::MAX / 255;
     // Sets the high bit of the first byte that is below `limit`, and of none before it.
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
-    (below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1)).trailing_zeros() as usize / 8
+    (below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1))
+        .trailing_zeros() as usize
+        / 8
 }
 
 #[inline]
@@ -139,7 +167,10 @@ fn write_byte(byte: u8, out: &mut Vec<u8>) {
 
 #[cold]
 fn write_control(byte: u8, out: &mut Vec<u8>) {
-    let _ = match [(b'\r', 'r'), (b'\t', 't'), (0x08, 'b'), (0x0C, 'f')].into_iter().find(|short| short.0 == byte) {
+    let _ = match [(b'\r', 'r'), (b'\t', 't'), (0x08, 'b'), (0x0C, 'f')]
+        .into_iter()
+        .find(|short| short.0 == byte)
+    {
         Some((_, letter)) => write!(out, "\\{letter}"),
         None => write!(out, "\\u{byte:04x}"),
     };
@@ -148,7 +179,8 @@ fn write_control(byte: u8, out: &mut Vec<u8>) {
 /// Also escapes the control characters that JSON allows raw, but that a terminal would obey.
 pub(crate) fn for_terminal(json: String) -> String {
     let bytes = json.as_bytes();
-    let is_control = |at: usize| bytes[at] == 0x7F || bytes.get(at + 1).is_some_and(|&next| next < 0xA0);
+    let is_control =
+        |at: usize| bytes[at] == 0x7F || bytes.get(at + 1).is_some_and(|&next| next < 0xA0);
     if !memchr::memchr2_iter(0x7F, 0xC2, bytes).any(is_control) {
         return json;
     }
@@ -173,5 +205,8 @@ pub(crate) fn to_pretty(value: &Value) -> String {
 pub(crate) fn read_object(text: &str) -> Option<Value> {
     let tree = super::json_reader::read(&std::sync::Arc::new(text.to_owned())).ok()?;
     let mut documents = tree.documents();
-    documents.next().filter(|root| root.is_map() && documents.next().is_none()).map(super::Node::to_value)
+    documents
+        .next()
+        .filter(|root| root.is_map() && documents.next().is_none())
+        .map(super::Node::to_value)
 }

@@ -11,11 +11,17 @@ use super::tree::{Data, Slot, Tree};
 use super::{MAX_DEPTH, SyntaxError};
 
 pub(super) fn read(source: &Arc<String>) -> Result<Tree, SyntaxError> {
-    let mut reader = Reader { builder: Builder::new(source), at: 0, depth: 0 };
+    let mut reader = Reader {
+        builder: Builder::new(source),
+        at: 0,
+        depth: 0,
+    };
     let mut stream = serde_json::Deserializer::from_str(source).into_iter::<IgnoredAny>();
     let mut start = 0;
     while let Some(next) = stream.next() {
-        let invalid = |error: serde_json::Error| SyntaxError::new(start, error.to_string(), "correct the JSON");
+        let invalid = |error: serde_json::Error| {
+            SyntaxError::new(start, error.to_string(), "correct the JSON")
+        };
         next.map_err(invalid)?;
         let document = source[start..stream.byte_offset()].trim_start();
         reader.at = stream.byte_offset() - document.len();
@@ -45,7 +51,11 @@ impl Reader {
 
     fn descend<E: Error>(&mut self) -> Result<(), E> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(E::custom("too deep")) } else { Ok(()) }
+        if self.depth > MAX_DEPTH {
+            Err(E::custom("too deep"))
+        } else {
+            Ok(())
+        }
     }
 }
 

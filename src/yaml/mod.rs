@@ -36,14 +36,23 @@ pub(crate) struct SyntaxError {
 
 impl SyntaxError {
     fn new(at: usize, cause: impl Into<String>, hint: &'static str) -> Self {
-        Self { at, cause: cause.into(), hint, past_limit: false }
+        Self {
+            at,
+            cause: cause.into(),
+            hint,
+            past_limit: false,
+        }
     }
 
     fn too_deep(at: usize) -> Self {
         let cause = format!("values nest deeper than {MAX_DEPTH} levels");
         Self {
             past_limit: true,
-            ..Self::new(at, cause, "flatten the structure; no Kubernetes object needs this depth")
+            ..Self::new(
+                at,
+                cause,
+                "flatten the structure; no Kubernetes object needs this depth",
+            )
         }
     }
 }
@@ -54,7 +63,13 @@ pub(crate) fn parse(text: &Arc<String>) -> Result<Tree, SyntaxError> {
         return parse_yaml(text);
     }
     // Kubernetes tries JSON first on such a file, and falls back to YAML's flow style.
-    json_reader::read(text).or_else(|error| if error.past_limit { Err(error) } else { parse_yaml(text) })
+    json_reader::read(text).or_else(|error| {
+        if error.past_limit {
+            Err(error)
+        } else {
+            parse_yaml(text)
+        }
+    })
 }
 
 fn parse_yaml(text: &Arc<String>) -> Result<Tree, SyntaxError> {

@@ -22,7 +22,10 @@ impl Scalar {
             Self::Float(value) => {
                 // Kubernetes goes through JSON text, where `1.0` and `1e3` come back as integers.
                 let text = value.to_string();
-                let integer = text.parse::<i64>().map(Value::from).or_else(|_| text.parse::<u64>().map(Value::from));
+                let integer = text
+                    .parse::<i64>()
+                    .map(Value::from)
+                    .or_else(|_| text.parse::<u64>().map(Value::from));
                 integer.unwrap_or_else(|_| value.into())
             }
         }
@@ -43,7 +46,11 @@ fn float_key(value: f32) -> Option<String> {
     let scientific = format!("{value:e}");
     let (digits, exponent) = scientific.split_once('e')?;
     let exponent: i32 = exponent.parse().ok()?;
-    Some(if (-4..6).contains(&exponent) { value.to_string() } else { format!("{digits}e{exponent:+03}") })
+    Some(if (-4..6).contains(&exponent) {
+        value.to_string()
+    } else {
+        format!("{digits}e{exponent:+03}")
+    })
 }
 
 /// What an unquoted scalar means, or `None` for a string.
@@ -57,9 +64,8 @@ pub(super) fn resolve(text: &str) -> Option<Scalar> {
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
                 Some(Scalar::Bool(true))
             }
-            "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
-                Some(Scalar::Bool(false))
-            }
+            "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False"
+            | "FALSE" => Some(Scalar::Bool(false)),
             "~" | "null" | "Null" | "NULL" => Some(Scalar::Null),
             _ => None,
         },
@@ -94,7 +100,11 @@ fn integer(text: &str) -> Option<Scalar> {
         return None;
     }
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    let signed = if text.starts_with('-') { -i128::from(magnitude) } else { i128::from(magnitude) };
+    let signed = if text.starts_with('-') {
+        -i128::from(magnitude)
+    } else {
+        i128::from(magnitude)
+    };
     match i64::try_from(signed) {
         Ok(value) => Some(Scalar::Int(value)),
         Err(_) => (unsigned.len() == text.len()).then_some(Scalar::Uint(magnitude)),
@@ -103,5 +113,8 @@ fn integer(text: &str) -> Option<Scalar> {
 
 fn float(text: &str) -> Option<Scalar> {
     // Rust's grammar is YAML's, but for `inf` and `nan`, which are not finite.
-    text.parse::<f64>().ok().filter(|value| value.is_finite()).map(Scalar::Float)
+    text.parse::<f64>()
+        .ok()
+        .filter(|value| value.is_finite())
+        .map(Scalar::Float)
 }

@@ -11,7 +11,10 @@ use super::*;
 fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<Value>, SyntaxError> {
     let decoded = decode(bytes.as_ref().to_vec());
     decoded.error.map_or(Ok(()), Err)?;
-    Ok(parse(&Arc::new(decoded.text))?.documents().map(Node::to_value).collect())
+    Ok(parse(&Arc::new(decoded.text))?
+        .documents()
+        .map(Node::to_value)
+        .collect())
 }
 
 #[test]
@@ -26,7 +29,11 @@ fn kubernetes_vectors_match_or_are_refused() {
             text.pop();
         }
         match parse(&Arc::new(text)) {
-            Ok(tree) => assert_eq!(tree.documents().next().unwrap().to_value(), vector["json"], "{yaml:?}"),
+            Ok(tree) => assert_eq!(
+                tree.documents().next().unwrap().to_value(),
+                vector["json"],
+                "{yaml:?}"
+            ),
             Err(_) if vector["error"] == true => {}
             Err(_) => refused.push(yaml.to_owned()),
         }
@@ -38,7 +45,12 @@ fn kubernetes_vectors_match_or_are_refused() {
 #[test]
 fn encodings_read_like_their_clean_form() {
     let clean = "a: é\nb: |\n  x\n";
-    let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{FEFF}{clean}").encode_utf16().flat_map(unit).collect();
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{FEFF}{clean}")
+            .encode_utf16()
+            .flat_map(unit)
+            .collect()
+    };
     let forms: [Vec<u8>; 5] = [
         format!("\u{FEFF}{clean}").into(),
         clean.replace('\n', "\r\n").into(),
@@ -55,13 +67,21 @@ fn encodings_read_like_their_clean_form() {
 #[test]
 fn json_keeps_its_own_escapes_and_may_be_a_stream() {
     let documents = read("{\"a\": \"\\/\\ud83d\\ude00\u{7F}\", \"n\": 1.0}\n{\"b\":\t2}").unwrap();
-    assert_eq!(documents, [json!({"a": "/😀\u{7F}", "n": 1}), json!({"b": 2})]);
+    assert_eq!(
+        documents,
+        [json!({"a": "/😀\u{7F}", "n": 1}), json!({"b": 2})]
+    );
     assert_eq!(read("{a: yes}").unwrap(), [json!({"a": true})]);
 }
 
 #[test]
 fn a_line_separator_is_refused_where_yaml_versions_differ() {
-    for text in ["k: a\u{2028}b", "k: 'a \u{2028}b'", "k: |\n  a\u{2029}  b", "# a\u{2028}k: v"] {
+    for text in [
+        "k: a\u{2028}b",
+        "k: 'a \u{2028}b'",
+        "k: |\n  a\u{2029}  b",
+        "# a\u{2028}k: v",
+    ] {
         assert!(read(text).unwrap_err().cause.contains("U+202"), "{text:?}");
     }
 }
@@ -70,42 +90,73 @@ fn a_line_separator_is_refused_where_yaml_versions_differ() {
 fn nesting_is_limited_in_every_reader() {
     let flow = |depth: usize| format!("a: {}{}", "[".repeat(depth - 1), "]".repeat(depth - 1));
     let in_json = |depth: usize| format!("{}1{}", "{\"a\":".repeat(depth), "}".repeat(depth));
-    let block = |depth: usize| (0..depth).map(|level| format!("{}a:\n", " ".repeat(level))).collect::<String>();
+    let block = |depth: usize| {
+        (0..depth)
+            .map(|level| format!("{}a:\n", " ".repeat(level)))
+            .collect::<String>()
+    };
     for nested in [&flow as &dyn Fn(usize) -> String, &in_json, &block] {
         assert!(read(nested(MAX_DEPTH)).is_ok());
         assert!(read(nested(MAX_DEPTH + 1)).unwrap_err().past_limit);
     }
-    let through_alias = format!("a: &x {0}{1}\nb: {0}*x{1}", "[".repeat(150), "]".repeat(150));
+    let through_alias = format!(
+        "a: &x {0}{1}\nb: {0}*x{1}",
+        "[".repeat(150),
+        "]".repeat(150)
+    );
     assert!(read(through_alias).unwrap_err().past_limit);
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+    let paths = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_under(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 #[test]
 fn the_fast_reader_equals_the_full_one_on_real_files() {
     let mut folders = vec![PathBuf::from("bundles"), PathBuf::from("tests/data/cases")];
     folders.extend(std::env::var_os("INSTALLPLAN_CORPUS").map(PathBuf::from));
-    let files: Vec<_> = folders.iter().flat_map(|folder| files_under(folder)).collect();
-    let taken = files.iter().filter(|file| readers_agree(&std::fs::read(file).unwrap())).count();
+    let files: Vec<_> = folders
+        .iter()
+        .flat_map(|folder| files_under(folder))
+        .collect();
+    let taken = files
+        .iter()
+        .filter(|file| readers_agree(&std::fs::read(file).unwrap()))
+        .count();
     println!("the fast reader took {taken} of {} files", files.len());
     assert!(taken * 10 >= files.len() * 8);
 }
 
 /// Lines of block YAML with odd indentation and awkward pieces, of which a good share is valid.
 fn near_yaml() -> impl Strategy<Value = String> {
-    let lead = prop::sample::select(vec!["a: ", "b: ", "c:", "'d': ", "on: ", "- ", "- e: ", "-", "", "", "# "]);
+    let lead = prop::sample::select(vec![
+        "a: ", "b: ", "c:", "'d': ", "on: ", "- ", "- e: ", "-", "", "", "# ",
+    ]);
     #[rustfmt::skip]
     let piece = prop::sample::select(vec![
         "x", "x", "x y", "é", "1", "0x1F", "no", "~", "|", "|-", "|+", ">", ">-", "|2", ">1+", "'", "''", "'q'", "\"",
         "\"q\"", "\\", "\\n", "\\u00e9", "[]", "{}", " ", " #c", "#", ":", ": ", "-", "---", "...", "\t", "<<", ",",
     ]);
-    let line = (prop::sample::select(vec![0, 0, 0, 1, 2, 2, 2, 3, 4]), lead, prop::collection::vec(piece, 0..3));
+    let line = (
+        prop::sample::select(vec![0, 0, 0, 1, 2, 2, 2, 3, 4]),
+        lead,
+        prop::collection::vec(piece, 0..3),
+    );
     prop::collection::vec(line, 0..5).prop_map(|lines| {
-        let lines =
-            lines.iter().map(|(indent, lead, rest)| format!("{}{lead}{}\n", " ".repeat(*indent), rest.concat()));
+        let lines = lines.iter().map(|(indent, lead, rest)| {
+            format!("{}{lead}{}\n", " ".repeat(*indent), rest.concat())
+        });
         lines.collect()
     })
 }
@@ -139,7 +190,12 @@ fn any_value() -> impl Strategy<Value = Value> {
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 proptest! {

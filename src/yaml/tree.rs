@@ -16,7 +16,10 @@ pub(super) struct Span {
 impl Span {
     /// Offsets fit, because every input is limited far below 4 GiB.
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     pub fn range(self) -> std::ops::Range<usize> {
@@ -48,15 +51,26 @@ pub(super) struct Slot {
 
 impl Slot {
     pub fn new(data: Data, at: usize) -> Self {
-        Self { data, at: at as u32 }
+        Self {
+            data,
+            at: at as u32,
+        }
     }
 }
 
 /// Something legal that the author probably did not mean.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
-    RepeatedKey { at: usize, key: String, earlier: usize },
-    ConvertedKey { at: usize, written: String, read: String },
+    RepeatedKey {
+        at: usize,
+        key: String,
+        earlier: usize,
+    },
+    ConvertedKey {
+        at: usize,
+        written: String,
+        read: String,
+    },
 }
 
 #[derive(Debug)]
@@ -121,22 +135,34 @@ impl<'t> Node<'t> {
     }
 
     pub fn items(self) -> impl Iterator<Item = Node<'t>> {
-        let slots = if let Data::List(span) = self.slot.data { &self.tree.slots[span.range()] } else { &[] };
+        let slots = if let Data::List(span) = self.slot.data {
+            &self.tree.slots[span.range()]
+        } else {
+            &[]
+        };
         slots.iter().map(move |&slot| Node { slot, ..self })
     }
 
     fn pairs(self) -> &'t [[Slot; 2]] {
-        if let Data::Map(span) = self.slot.data { self.tree.slots[span.range()].as_chunks().0 } else { &[] }
+        if let Data::Map(span) = self.slot.data {
+            self.tree.slots[span.range()].as_chunks().0
+        } else {
+            &[]
+        }
     }
 
     pub fn entries(self) -> impl Iterator<Item = (&'t str, Node<'t>)> {
-        self.pairs().iter().map(move |&[key, slot]| (self.tree.key(key), Node { slot, ..self }))
+        self.pairs()
+            .iter()
+            .map(move |&[key, slot]| (self.tree.key(key), Node { slot, ..self }))
     }
 
     /// The offset of the key, and its value.
     pub fn entry(self, key: &str) -> Option<(usize, Node<'t>)> {
         let pairs = self.pairs();
-        let [found, slot] = pairs[pairs.binary_search_by(|pair| self.tree.key(pair[0]).cmp(key)).ok()?];
+        let [found, slot] = pairs[pairs
+            .binary_search_by(|pair| self.tree.key(pair[0]).cmp(key))
+            .ok()?];
         Some((found.at as usize, Node { slot, ..self }))
     }
 
@@ -153,10 +179,16 @@ impl<'t> Node<'t> {
         match self.slot.data {
             Data::Scalar(scalar) => scalar.to_value(),
             Data::Text(text) => self.tree.text(text).into(),
-            Data::List(_) => self.items().map(|item| item.to_value_without(keys)).collect(),
+            Data::List(_) => self
+                .items()
+                .map(|item| item.to_value_without(keys))
+                .collect(),
             Data::Map(_) => {
                 let kept = self.entries().filter(|(key, _)| !keys.contains(key));
-                Value::Object(kept.map(|(key, value)| (key.to_owned(), value.to_value_without(keys))).collect())
+                Value::Object(
+                    kept.map(|(key, value)| (key.to_owned(), value.to_value_without(keys)))
+                        .collect(),
+                )
             }
         }
     }
@@ -167,7 +199,9 @@ impl<'t> Node<'t> {
             Data::Scalar(scalar) => json::write(&scalar.to_value(), out),
             Data::Text(text) => json::write_string(self.tree.text(text), out),
             Data::List(_) => json::write_list(self.items(), out, Node::write_json),
-            Data::Map(_) => json::write_map(self.entries(), out, |_, value, out| value.write_json(out)),
+            Data::Map(_) => {
+                json::write_map(self.entries(), out, |_, value, out| value.write_json(out))
+            }
         }
     }
 }

@@ -17,7 +17,9 @@ pub(crate) fn to_yaml(value: &Value) -> String {
 
 /// Writes from the current column, and later lines at `indent`.
 fn write_node(value: &Value, indent: usize, out: &mut String) {
-    let pad = |out: &mut String, index: usize| out.extend(std::iter::repeat_n(' ', if index > 0 { indent } else { 0 }));
+    let pad = |out: &mut String, index: usize| {
+        out.extend(std::iter::repeat_n(' ', if index > 0 { indent } else { 0 }))
+    };
     match value {
         Value::Object(map) if !map.is_empty() => {
             for (index, (key, value)) in json::sorted(map).enumerate() {
@@ -41,7 +43,9 @@ fn write_node(value: &Value, indent: usize, out: &mut String) {
                 write_node(item, indent + 2, out);
             }
         }
-        Value::String(text) if indent > 0 && suits_literal_block(text) => write_literal_block(text, indent, out),
+        Value::String(text) if indent > 0 && suits_literal_block(text) => {
+            write_literal_block(text, indent, out)
+        }
         _ => {
             match value {
                 Value::String(text) => write_line(text, out),
@@ -68,7 +72,10 @@ fn write_map_value(value: &Value, indent: usize, out: &mut String) {
 fn write_float(number: &Number, out: &mut String) {
     let float = number.as_f64().unwrap_or_default();
     let scientific = format!("{float:e}");
-    let _ = match scientific.split_once('e').filter(|_| !(1e-4..1e15).contains(&float.abs())) {
+    let _ = match scientific
+        .split_once('e')
+        .filter(|_| !(1e-4..1e15).contains(&float.abs()))
+    {
         None => write!(out, "{float}"),
         Some((digits, exponent)) => {
             let point = if digits.contains('.') { "" } else { ".0" };
@@ -79,7 +86,11 @@ fn write_float(number: &Number, out: &mut String) {
 }
 
 fn is_printable(character: char) -> bool {
-    !character.is_control() && !matches!(character, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+    !character.is_control()
+        && !matches!(
+            character,
+            '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}'
+        )
 }
 
 /// Text that starts with a letter is no number or date in any YAML version, which leaves a few words.
@@ -96,13 +107,18 @@ fn suits_literal_block(text: &str) -> bool {
         && !text.starts_with([' ', '\t', '\n'])
         && !text.ends_with("\n\n")
         && text.split('\n').all(|line| !line.ends_with([' ', '\t']))
-        && text.chars().all(|character| is_printable(character) || matches!(character, '\n' | '\t'))
+        && text
+            .chars()
+            .all(|character| is_printable(character) || matches!(character, '\n' | '\t'))
 }
 
 fn write_literal_block(text: &str, indent: usize, out: &mut String) {
     out.push_str(if text.ends_with('\n') { "|\n" } else { "|-\n" });
     for line in text.lines() {
-        out.extend(std::iter::repeat_n(' ', if line.is_empty() { 0 } else { indent }));
+        out.extend(std::iter::repeat_n(
+            ' ',
+            if line.is_empty() { 0 } else { indent },
+        ));
         out.push_str(line);
         out.push('\n');
     }

@@ -12,11 +12,25 @@ use crate::support::tools::eventually;
 static NAMES: Mutex<()> = Mutex::new(());
 
 fn collection(object: &Value, namespace: &str) -> String {
-    let (api_version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
-    let is_cluster_scoped = ["Cluster", "Custom", "Priority", "Validating"].iter().any(|start| kind.starts_with(start));
-    let scope = if is_cluster_scoped { String::new() } else { format!("/namespaces/{namespace}") };
-    let plural = format!("{}s", kind.to_lowercase()).replace("classs", "classes").replace("policys", "policies");
-    format!("/{}/{api_version}{scope}/{plural}", if api_version == "v1" { "api" } else { "apis" })
+    let (api_version, kind) = (
+        object["apiVersion"].as_str().unwrap(),
+        object["kind"].as_str().unwrap(),
+    );
+    let is_cluster_scoped = ["Cluster", "Custom", "Priority", "Validating"]
+        .iter()
+        .any(|start| kind.starts_with(start));
+    let scope = if is_cluster_scoped {
+        String::new()
+    } else {
+        format!("/namespaces/{namespace}")
+    };
+    let plural = format!("{}s", kind.to_lowercase())
+        .replace("classs", "classes")
+        .replace("policys", "policies");
+    format!(
+        "/{}/{api_version}{scope}/{plural}",
+        if api_version == "v1" { "api" } else { "apis" }
+    )
 }
 
 fn disagreement(
@@ -41,8 +55,17 @@ fn on_creating() {
     let mut problems = Vec::new();
     for row in faults::on_create() {
         for (object, faulty) in row.objects.iter().zip([true, false]) {
-            let answer = space.server.send("POST", &format!("{}?dryRun=All", collection(object, &space.name)), object);
-            problems.extend(disagreement(&row.label, faulty, &errors(object, None), answer));
+            let answer = space.server.send(
+                "POST",
+                &format!("{}?dryRun=All", collection(object, &space.name)),
+                object,
+            );
+            problems.extend(disagreement(
+                &row.label,
+                faulty,
+                &errors(object, None),
+                answer,
+            ));
         }
     }
     assert!(problems.is_empty(), "{}", problems.join("\n"));
@@ -53,16 +76,21 @@ fn on_the_size_that_etcd_stores() {
     let space = space!("sizes");
     for (size, faulty) in [(1_600_000, true), (1_500_000, false)] {
         let mut large = crate::support::draft::crd(&space.group());
-        large["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["description"] = "a".repeat(size).into();
+        large["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["description"] =
+            "a".repeat(size).into();
         let answer = space.server.send("POST", crate::server::CRDS, &large);
-        assert_eq!(disagreement("size", faulty, &errors(&large, None), answer), None);
+        assert_eq!(
+            disagreement("size", faulty, &errors(&large, None), answer),
+            None
+        );
     }
 }
 
 fn update(server: &Server, path: &str, object: &Value) -> (u16, Value) {
     let mut object = object.clone();
     loop {
-        object["metadata"]["resourceVersion"] = server.get(path)["metadata"]["resourceVersion"].take();
+        object["metadata"]["resourceVersion"] =
+            server.get(path)["metadata"]["resourceVersion"].take();
         match server.send("PUT", &format!("{path}?dryRun=All"), &object) {
             (409, _) => {}
             answer => return answer,
@@ -76,7 +104,10 @@ fn on_updating() {
     let (server, mut problems) = (space.server, Vec::new());
     for row in faults::on_update() {
         let (installed, collection) = (&row.objects[0], collection(&row.objects[0], &space.name));
-        let path = format!("{collection}/{}", installed["metadata"]["name"].as_str().unwrap());
+        let path = format!(
+            "{collection}/{}",
+            installed["metadata"]["name"].as_str().unwrap()
+        );
         if installed["kind"] == "CustomResourceDefinition" {
             server.define(installed)
         } else {

@@ -15,7 +15,11 @@ use crate::support::{Dice, yaml};
 /// Runs the command, and kills it or the server just after its write number `fatal` has arrived.
 /// Returns whether it came that far.
 fn crash(space: &Space<'static>, line: &str, fatal: usize, of_server: bool) -> bool {
-    let (server, writes, child) = (space.server, Arc::new(AtomicUsize::new(0)), Arc::new(Mutex::new(None::<Child>)));
+    let (server, writes, child) = (
+        space.server,
+        Arc::new(AtomicUsize::new(0)),
+        Arc::new(Mutex::new(None::<Child>)),
+    );
     let (counted, victim) = (writes.clone(), child.clone());
     let address = proxy::serve(move |request| {
         let before = counted.fetch_add(usize::from(request.method != "GET"), Ordering::SeqCst);
@@ -31,9 +35,23 @@ fn crash(space: &Space<'static>, line: &str, fatal: usize, of_server: bool) -> b
         None
     });
     space.connect_to(&format!("http://{address}"));
-    *child.lock().unwrap() = Some(space.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    *child.lock().unwrap() = Some(
+        space
+            .command(line)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
     crate::support::tools::eventually("the command ends", || {
-        child.lock().unwrap().as_mut().unwrap().try_wait().unwrap().is_some()
+        child
+            .lock()
+            .unwrap()
+            .as_mut()
+            .unwrap()
+            .try_wait()
+            .unwrap()
+            .is_some()
     });
     space.connect_to(&server.url);
     let crashed = writes.load(Ordering::SeqCst) >= fatal;
@@ -60,7 +78,10 @@ fn submit_killed_after_any_write_is_finished_by_the_next_run() {
         );
         assert_eq!(space.list("configmaps").len(), 1);
         if !crashed {
-            return assert_eq!(fatal, 4, "a ConfigMap, the plan and its status are three writes");
+            return assert_eq!(
+                fatal, 4,
+                "a ConfigMap, the plan and its status are three writes"
+            );
         }
     }
 }
@@ -68,50 +89,92 @@ fn submit_killed_after_any_write_is_finished_by_the_next_run() {
 /// The namespace's objects and inventory, without what differs from run to run.
 fn state(space: &Space<'_>) -> String {
     let mut objects = Vec::new();
-    for mut object in ["clusterserviceversions", "configmaps", "serviceaccounts", "roles", "rolebindings", "widgets"]
-        .into_iter()
-        .flat_map(|plural| space.list(plural))
+    for mut object in [
+        "clusterserviceversions",
+        "configmaps",
+        "serviceaccounts",
+        "roles",
+        "rolebindings",
+        "widgets",
+    ]
+    .into_iter()
+    .flat_map(|plural| space.list(plural))
     {
         let metadata = object["metadata"].take();
-        let owners: Value =
-            metadata["ownerReferences"].as_array().into_iter().flatten().map(|owner| owner["name"].clone()).collect();
+        let owners: Value = metadata["ownerReferences"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|owner| owner["name"].clone())
+            .collect();
         if let Some(inventory) = object.pointer_mut("/data/inventory.json") {
             let entries = yaml(inventory.as_str().unwrap())["objects"].take();
             *inventory = entries
                 .as_array()
                 .unwrap()
                 .iter()
-                .map(|entry| json!([entry["object"], entry["tenure"], entry["content"], entry["uid"].is_string()]))
+                .map(|entry| {
+                    json!([
+                        entry["object"],
+                        entry["tenure"],
+                        entry["content"],
+                        entry["uid"].is_string()
+                    ])
+                })
                 .collect();
         }
-        objects.push(json!([metadata["name"], metadata["labels"], owners, object]));
+        objects.push(json!([
+            metadata["name"],
+            metadata["labels"],
+            owners,
+            object
+        ]));
     }
     format!("{:#}", json!(objects))
 }
 
 #[test]
 fn apply_killed_fifty_times_always_ends_in_the_same_state() {
-    let Some(server) = Server::with_olm() else { return };
+    let Some(server) = Server::with_olm() else {
+        return;
+    };
     let server: &'static Server = Box::leak(Box::new(server.outliving_the_test()));
     let space = server.space("crash");
     let version = |number: &str, own: &str| {
         let widget = json!({"apiVersion": "crash.example.com/v1", "kind": "Widget", "metadata": {"name": own}});
-        let draft = space.draft(number).owning(crd(&space.group())).with(widget).ships(
-            "ConfigMap",
-            "settings",
-            &format!("data: {{version: {own}}}"),
-        );
-        format!("apply --timeout 2s {}", draft.ships("ConfigMap", own, "").write(&space.scratch, own))
+        let draft = space
+            .draft(number)
+            .owning(crd(&space.group()))
+            .with(widget)
+            .ships(
+                "ConfigMap",
+                "settings",
+                &format!("data: {{version: {own}}}"),
+            );
+        format!(
+            "apply --timeout 2s {}",
+            draft.ships("ConfigMap", own, "").write(&space.scratch, own)
+        )
     };
     let (old, new) = (version("1.0.0", "old"), version("2.0.0", "new"));
     let finish = |line: &str| drop(space.run(&line.replace("2s", "2m")).exits(0));
     let reset = || {
         space.run("apply --remove crash").exits(0);
-        space.server.send("DELETE", &space.path("clusterserviceversions"), &Value::Null);
+        space.server.send(
+            "DELETE",
+            &space.path("clusterserviceversions"),
+            &Value::Null,
+        );
         // The inventory still lists the retained CRD.
         assert_eq!(
-            ["configmaps", "roles", "rolebindings", "serviceaccounts", "widgets"]
-                .map(|plural| space.list(plural).len()),
+            [
+                "configmaps",
+                "roles",
+                "rolebindings",
+                "serviceaccounts",
+                "widgets"
+            ]
+            .map(|plural| space.list(plural).len()),
             [1, 0, 0, 0, 0]
         );
     };
@@ -138,9 +201,15 @@ fn apply_killed_fifty_times_always_ends_in_the_same_state() {
 #[test]
 fn what_a_crashed_run_created_is_pruned_by_another_version() {
     let space = space!("orphan");
-    let abandoned =
-        (0..6).fold(space.draft("1.0.0"), |draft, index| draft.ships("Role", &format!("abandoned{index}"), ""));
-    assert!(crash(&space, &format!("apply {}", abandoned.write(&space.scratch, "abandoned")), 6, false));
+    let abandoned = (0..6).fold(space.draft("1.0.0"), |draft, index| {
+        draft.ships("Role", &format!("abandoned{index}"), "")
+    });
+    assert!(crash(
+        &space,
+        &format!("apply {}", abandoned.write(&space.scratch, "abandoned")),
+        6,
+        false
+    ));
     assert!(!space.list("roles").is_empty());
     space.run_with("apply", &space.draft("2.0.0")).exits(0);
     assert_eq!(space.list("roles").len(), 1);
@@ -149,9 +218,15 @@ fn what_a_crashed_run_created_is_pruned_by_another_version() {
 #[test]
 fn overload_conflicts_and_ended_watches_are_ridden_out() {
     let space = space!("flaky");
-    let (server, seen, watches) =
-        (space.server, Mutex::new(std::collections::HashMap::<String, usize>::new()), Arc::new(AtomicUsize::new(0)));
-    let (watched, status) = (watches.clone(), space.path("clusterserviceversions/flaky.v1.0.0/status"));
+    let (server, seen, watches) = (
+        space.server,
+        Mutex::new(std::collections::HashMap::<String, usize>::new()),
+        Arc::new(AtomicUsize::new(0)),
+    );
+    let (watched, status) = (
+        watches.clone(),
+        space.path("clusterserviceversions/flaky.v1.0.0/status"),
+    );
     let address = proxy::serve(move |request| {
         if request.path.contains("watch=true") {
             if watched.fetch_add(1, Ordering::SeqCst) == 2 {
@@ -179,22 +254,45 @@ fn overload_conflicts_and_ended_watches_are_ridden_out() {
         object("ConfigMap", "late", ""),
         "operators.coreos.com/namespaces/flaky/ClusterServiceVersion/flaky.v1.0.0",
     );
-    space.run_with("apply", &space.draft("1.0.0").with(late)).exits(0);
+    space
+        .run_with("apply", &space.draft("1.0.0").with(late))
+        .exits(0);
     assert!(watches.load(Ordering::SeqCst) >= 3 && space.has("configmaps/late"));
-    space.run_with("submit", &Draft::new("other", "1.0.0")).exits(0);
+    space
+        .run_with("submit", &Draft::new("other", "1.0.0"))
+        .exits(0);
     assert_eq!(space.only_plan().0["status"]["phase"], "Installing");
 }
 
 #[test]
 fn the_documented_rights_are_enough_and_their_lack_is_explained() {
     let space = space!("rights");
-    space.scratch.write("kubeconfig", space.server.kubeconfig(&space.server.url, "rights", "rights", false));
+    space.scratch.write(
+        "kubeconfig",
+        space
+            .server
+            .kubeconfig(&space.server.url, "rights", "rights", false),
+    );
     for command in ["submit", "apply"] {
-        space.run_with(command, &space.draft("1.0.0")).refuses(&["forbidden", "cannot list", "docs/cluster.md"]);
+        space.run_with(command, &space.draft("1.0.0")).refuses(&[
+            "forbidden",
+            "cannot list",
+            "docs/cluster.md",
+        ]);
     }
     let page = std::fs::read_to_string("docs/cluster.md").unwrap();
-    let rules = yaml(page.split("```yaml").nth(1).unwrap().split("```").next().unwrap());
-    space.server.create(&space.path("roles"), &object("Role", "submitter", &format!("rules: {rules}")));
+    let rules = yaml(
+        page.split("```yaml")
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap(),
+    );
+    space.server.create(
+        &space.path("roles"),
+        &object("Role", "submitter", &format!("rules: {rules}")),
+    );
     space.server.create(
         &space.path("rolebindings"),
         &object(
@@ -204,7 +302,9 @@ fn the_documented_rights_are_enough_and_their_lack_is_explained() {
         ),
     );
     let line = "submit --approval manual --steps reference --catalog-namespace rights -o json";
-    crate::support::tools::eventually("the role counts", || space.run_with(line, &space.draft("1.0.0")).code == 0);
+    crate::support::tools::eventually("the role counts", || {
+        space.run_with(line, &space.draft("1.0.0")).code == 0
+    });
     let submitted = space.run_with(line, &space.draft("1.0.0")).json();
     space
         .run(&format!(
@@ -219,21 +319,39 @@ fn the_documented_rights_are_enough_and_their_lack_is_explained() {
 fn a_cluster_that_cannot_be_used_gets_one_clear_message() {
     let Some(server) = Server::bare() else { return };
     let space = server.space("bare");
-    let (draft, working) = (space.draft("1.0.0"), server.kubeconfig(&server.url, "bare", "bare", true));
+    let (draft, working) = (
+        space.draft("1.0.0"),
+        server.kubeconfig(&server.url, "bare", "bare", true),
+    );
     for command in ["submit", "apply"] {
-        space.run_with(command, &draft).refuses(&["OLM is not installed"]);
+        space
+            .run_with(command, &draft)
+            .refuses(&["OLM is not installed"]);
     }
-    space.run_with("apply --context other", &draft).refuses(&["kubeconfig", "other"]);
+    space
+        .run_with("apply --context other", &draft)
+        .refuses(&["kubeconfig", "other"]);
     let plugin = format!(
         r#""exec":{{"apiVersion":"client.authentication.k8s.io/v1","command":"sh","args":["-c","echo {TOKEN}; exit 1"]}}"#
     );
     for (kubeconfig, message) in [
         (working.replace(TOKEN, "wrong"), "not authenticated"),
-        (working.replace(&format!(r#""token":"{TOKEN}""#), &plugin), "credential plugin"),
-        (working.replace(r#""token":"#, r#""token":[ "#), "not a valid kubeconfig"),
-        (working.replace(&server.url, &format!("https://127.0.0.1:{}", free_port())), "cannot reach"),
+        (
+            working.replace(&format!(r#""token":"{TOKEN}""#), &plugin),
+            "credential plugin",
+        ),
+        (
+            working.replace(r#""token":"#, r#""token":[ "#),
+            "not a valid kubeconfig",
+        ),
+        (
+            working.replace(&server.url, &format!("https://127.0.0.1:{}", free_port())),
+            "cannot reach",
+        ),
     ] {
         let file = space.scratch.write("other", kubeconfig);
-        space.run_with(&format!("apply --timeout 2s --kubeconfig {file}"), &draft).refuses(&[message]);
+        space
+            .run_with(&format!("apply --timeout 2s --kubeconfig {file}"), &draft)
+            .refuses(&[message]);
     }
 }

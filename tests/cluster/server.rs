@@ -37,7 +37,11 @@ impl Server {
             "--data-dir data --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:{peer} \
              --listen-client-urls http://127.0.0.1:{etcd} --advertise-client-urls http://127.0.0.1:{etcd}"
         );
-        let others = vec![Guard::serve(&tools::find("etcd")?, &folder.path(""), &arguments)];
+        let others = vec![Guard::serve(
+            &tools::find("etcd")?,
+            &folder.path(""),
+            &arguments,
+        )];
         let api_arguments = format!(
             "--etcd-servers http://127.0.0.1:{etcd} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
              --endpoint-reconciler-type none --secure-port {api} --cert-dir certs --token-auth-file tokens.csv \
@@ -46,7 +50,14 @@ impl Server {
              --audit-policy-file audit.yaml --audit-log-path audit.log --audit-log-maxsize 10000"
         );
         let (url, client) = (format!("https://127.0.0.1:{api}"), tools::client());
-        let server = Self { url, api_server: Mutex::new(None), api_arguments, others, client, folder };
+        let server = Self {
+            url,
+            api_server: Mutex::new(None),
+            api_arguments,
+            others,
+            client,
+            folder,
+        };
         server.start_api();
         Some(server)
     }
@@ -55,13 +66,15 @@ impl Server {
     pub fn with_olm() -> Option<Self> {
         let server = Self::bare()?;
         match std::env::var_os("INSTALLPLAN_OLM_CRDS") {
-            Some(folder) => {
-                children(folder).iter().for_each(|file| server.define(&yaml(&std::fs::read_to_string(file).unwrap())))
-            }
+            Some(folder) => children(folder)
+                .iter()
+                .for_each(|file| server.define(&yaml(&std::fs::read_to_string(file).unwrap()))),
             None => {
-                for (kind, version) in
-                    [("InstallPlan", "v1alpha1"), ("ClusterServiceVersion", "v1alpha1"), ("OperatorGroup", "v1")]
-                {
+                for (kind, version) in [
+                    ("InstallPlan", "v1alpha1"),
+                    ("ClusterServiceVersion", "v1alpha1"),
+                    ("OperatorGroup", "v1"),
+                ] {
                     server.define_open("operators.coreos.com", version, kind, "Namespaced");
                 }
             }
@@ -76,10 +89,16 @@ impl Server {
         let start = || {
             let mut server = Self::with_olm()?;
             let folder = server.folder.path("");
-            server.folder.write("kubeconfig", server.kubeconfig(&server.url, "default", "collector", true));
-            let arguments =
-                "--kubeconfig kubeconfig --controllers garbagecollector,namespace --leader-elect=false --secure-port 0";
-            server.others.push(Guard::serve(&tools::find("kube-controller-manager")?, &folder, arguments));
+            server.folder.write(
+                "kubeconfig",
+                server.kubeconfig(&server.url, "default", "collector", true),
+            );
+            let arguments = "--kubeconfig kubeconfig --controllers garbagecollector,namespace --leader-elect=false --secure-port 0";
+            server.others.push(Guard::serve(
+                &tools::find("kube-controller-manager")?,
+                &folder,
+                arguments,
+            ));
             Some(server.outliving_the_test())
         };
         tools::have_kubernetes().then(|| SHARED.get_or_init(start).as_ref().unwrap())
@@ -96,35 +115,62 @@ impl Server {
     }
 
     pub fn start_api(&self) {
-        let guard = Guard::serve(&tools::find("kube-apiserver").unwrap(), &self.folder.path(""), &self.api_arguments);
+        let guard = Guard::serve(
+            &tools::find("kube-apiserver").unwrap(),
+            &self.folder.path(""),
+            &self.api_arguments,
+        );
         *self.api_server.lock().unwrap() = Some(guard);
-        eventually("the API server is ready", || self.send("GET", "/readyz", &Value::Null).0 == 200);
+        eventually("the API server is ready", || {
+            self.send("GET", "/readyz", &Value::Null).0 == 200
+        });
     }
 
     pub fn define(&self, crd: &Value) {
-        let path = format!("{CRDS}/{}", self.create(CRDS, crd)["metadata"]["name"].as_str().unwrap());
-        let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
+        let path = format!(
+            "{CRDS}/{}",
+            self.create(CRDS, crd)["metadata"]["name"].as_str().unwrap()
+        );
+        let is_established =
+            |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
         eventually("the CRD is established", || {
-            self.get(&path)["status"]["conditions"].as_array().is_some_and(|all| all.iter().any(is_established))
+            self.get(&path)["status"]["conditions"]
+                .as_array()
+                .is_some_and(|all| all.iter().any(is_established))
         });
     }
 
     pub fn define_open(&self, group: &str, version: &str, kind: &str, scope: &str) {
-        let (plural, schema) =
-            (format!("{}s", kind.to_lowercase()), yaml("{type: object, x-kubernetes-preserve-unknown-fields: true}"));
+        let (plural, schema) = (
+            format!("{}s", kind.to_lowercase()),
+            yaml("{type: object, x-kubernetes-preserve-unknown-fields: true}"),
+        );
         let version = json!({"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}});
-        let metadata =
-            json!({"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved"}});
+        let metadata = json!({"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved"}});
         self.define(&json!({"metadata": metadata, "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [version]}}));
     }
 
     pub fn send(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
-        self.send_text(method, path, if body.is_null() { String::new() } else { body.to_string() })
+        self.send_text(
+            method,
+            path,
+            if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            },
+        )
     }
 
     pub fn send_text(&self, method: &str, path: &str, body: String) -> (u16, Value) {
-        let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
-        let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let content_type = if method == "PATCH" {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url));
         let request = request
             .header("authorization", format!("Bearer {TOKEN}"))
             .header("content-type", content_type)
@@ -132,8 +178,16 @@ impl Server {
         let Ok(mut response) = self.client.run(request.body(body).unwrap()) else {
             return (0, Value::Null);
         };
-        let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec().unwrap_or_default();
-        (response.status().as_u16(), serde_json::from_slice(&bytes).unwrap_or_default())
+        let bytes = response
+            .body_mut()
+            .with_config()
+            .limit(u64::MAX)
+            .read_to_vec()
+            .unwrap_or_default();
+        (
+            response.status().as_u16(),
+            serde_json::from_slice(&bytes).unwrap_or_default(),
+        )
     }
 
     #[track_caller]
@@ -175,8 +229,15 @@ impl Server {
     }
 
     pub fn space(&self, namespace: &str) -> Space<'_> {
-        self.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace}}));
-        let space = Space { server: self, name: namespace.to_owned(), scratch: Scratch::new() };
+        self.create(
+            "/api/v1/namespaces",
+            &json!({"metadata": {"name": namespace}}),
+        );
+        let space = Space {
+            server: self,
+            name: namespace.to_owned(),
+            scratch: Scratch::new(),
+        };
         space.connect_to(&self.url);
         space
     }
@@ -202,7 +263,10 @@ pub(crate) use space;
 
 impl Space<'_> {
     pub fn connect_to(&self, url: &str) {
-        self.scratch.write("kubeconfig", self.server.kubeconfig(url, &self.name, &self.name, true));
+        self.scratch.write(
+            "kubeconfig",
+            self.server.kubeconfig(url, &self.name, &self.name, true),
+        );
     }
 
     /// A bundle whose package is named like the namespace, so that tests share no cluster-scoped object.
@@ -231,7 +295,9 @@ impl Space<'_> {
     /// The URL path of `plural` or `plural/name`.
     pub fn path(&self, resource: &str) -> String {
         let api = match resource.split('/').next().unwrap() {
-            "installplans" | "clusterserviceversions" => "apis/operators.coreos.com/v1alpha1".to_owned(),
+            "installplans" | "clusterserviceversions" => {
+                "apis/operators.coreos.com/v1alpha1".to_owned()
+            }
             "operatorgroups" => "apis/operators.coreos.com/v1".to_owned(),
             "roles" | "rolebindings" => "apis/rbac.authorization.k8s.io/v1".to_owned(),
             "deployments" | "statefulsets" => "apis/apps/v1".to_owned(),
@@ -250,7 +316,10 @@ impl Space<'_> {
     }
 
     pub fn list(&self, plural: &str) -> Vec<Value> {
-        self.get(plural)["items"].as_array().cloned().unwrap_or_default()
+        self.get(plural)["items"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default()
     }
 
     #[track_caller]
@@ -261,9 +330,12 @@ impl Space<'_> {
     /// The one InstallPlan, and its resource path.
     #[track_caller]
     pub fn only_plan(&self) -> (Value, String) {
-        let [plan] =
-            <[Value; 1]>::try_from(self.list("installplans")).unwrap_or_else(|plans| panic!("{} plans", plans.len()));
-        let resource = format!("installplans/{}", plan["metadata"]["name"].as_str().unwrap());
+        let [plan] = <[Value; 1]>::try_from(self.list("installplans"))
+            .unwrap_or_else(|plans| panic!("{} plans", plans.len()));
+        let resource = format!(
+            "installplans/{}",
+            plan["metadata"]["name"].as_str().unwrap()
+        );
         (plan, resource)
     }
 
@@ -275,10 +347,19 @@ impl Space<'_> {
         action();
         let mut text = String::new();
         log.read_to_string(&mut text).unwrap();
-        let events = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let own = events.filter(|event| event["impersonatedUser"]["username"] == self.name.as_str());
-        own.map(|event| format!("{} {}", event["verb"].as_str().unwrap(), event["requestURI"].as_str().unwrap()))
-            .collect()
+        let events = text
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let own =
+            events.filter(|event| event["impersonatedUser"]["username"] == self.name.as_str());
+        own.map(|event| {
+            format!(
+                "{} {}",
+                event["verb"].as_str().unwrap(),
+                event["requestURI"].as_str().unwrap()
+            )
+        })
+        .collect()
     }
 
     #[track_caller]

@@ -11,36 +11,92 @@ use crate::support::{Scratch, children, corpus, run};
 use crate::{objects, plan_of, planner, seeded};
 
 fn claiming(package: &str, value: &str) -> Draft {
-    Draft::new(package, "1.0.0").ships("ClusterRole", "shared", &format!("metadata: {{labels: {{by: {value}}}}}"))
+    Draft::new(package, "1.0.0").ships(
+        "ClusterRole",
+        "shared",
+        &format!("metadata: {{labels: {{by: {value}}}}}"),
+    )
 }
 
 fn verdicts(plan: &Plan) -> Vec<(String, String, ConflictRule)> {
     let losers = |conflict: &installplan::Conflict| {
-        conflict.losers.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+        conflict
+            .losers
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    plan.conflicts().iter().map(|conflict| (conflict.winner.to_string(), losers(conflict), conflict.rule)).collect()
+    plan.conflicts()
+        .iter()
+        .map(|conflict| (conflict.winner.to_string(), losers(conflict), conflict.rule))
+        .collect()
 }
 
 #[test]
 fn the_lowest_name_wins_and_equal_claims_share() {
-    let bundles = [claiming("c", "one"), claiming("b", "two"), claiming("a", "one")].map(|draft| draft.bundle());
+    let bundles = [
+        claiming("c", "one"),
+        claiming("b", "two"),
+        claiming("a", "one"),
+    ]
+    .map(|draft| draft.bundle());
     let plan = planner().plan(&bundles).unwrap();
-    assert_eq!(verdicts(&plan), [("operators/a".into(), "operators/b".into(), ConflictRule::LowestName)]);
+    assert_eq!(
+        verdicts(&plan),
+        [(
+            "operators/a".into(),
+            "operators/b".into(),
+            ConflictRule::LowestName
+        )]
+    );
     let condition = &plan.to_document(StepForm::Inline).unwrap()["status"]["conditions"][0];
     assert_eq!(
         (condition["type"].as_str(), condition["reason"].as_str()),
         (Some("Conflicted"), Some("ResourceConflict"))
     );
-    assert!(condition["message"].as_str().unwrap().contains("operators/a wins over operators/b"));
-    assert_eq!(planner().strict(true).plan(&bundles).unwrap_err().findings()[0].code, Code::ResourceConflict);
-    assert!(planner().strict(true).plan([&bundles[0], &bundles[2]]).unwrap().warnings().is_empty());
+    assert!(
+        condition["message"]
+            .as_str()
+            .unwrap()
+            .contains("operators/a wins over operators/b")
+    );
+    assert_eq!(
+        planner()
+            .strict(true)
+            .plan(&bundles)
+            .unwrap_err()
+            .findings()[0]
+            .code,
+        Code::ResourceConflict
+    );
+    assert!(
+        planner()
+            .strict(true)
+            .plan([&bundles[0], &bundles[2]])
+            .unwrap()
+            .warnings()
+            .is_empty()
+    );
 }
 
 #[test]
 fn an_installed_package_outside_the_plan_keeps_its_object() {
-    let elsewhere = Planner::new("zone").plan([&claiming("z", "old").bundle()]).unwrap();
-    let plan = planner().installed_plan(&elsewhere).plan([&claiming("a", "new").bundle()]).unwrap();
-    assert_eq!(verdicts(&plan), [("zone/z".into(), "operators/a".into(), ConflictRule::Incumbent)]);
+    let elsewhere = Planner::new("zone")
+        .plan([&claiming("z", "old").bundle()])
+        .unwrap();
+    let plan = planner()
+        .installed_plan(&elsewhere)
+        .plan([&claiming("a", "new").bundle()])
+        .unwrap();
+    assert_eq!(
+        verdicts(&plan),
+        [(
+            "zone/z".into(),
+            "operators/a".into(),
+            ConflictRule::Incumbent
+        )]
+    );
     assert!(!objects(&plan).contains(&"ClusterRole/shared".to_owned()));
     assert_eq!(plan.graph().prune_order().count(), 0);
 }
@@ -49,33 +105,58 @@ fn an_installed_package_outside_the_plan_keeps_its_object() {
 fn a_crds_owner_beats_even_the_incumbent() {
     let mut copy = crd("example.com");
     copy["spec"]["names"]["shortNames"] = serde_json::json!(["w"]);
-    let (carrier, owner) =
-        (Draft::new("a", "1.0.0").with(copy).bundle(), Draft::new("z", "1.0.0").owning(crd("example.com")).bundle());
-    let plan = planner().installed_bundle(&carrier).plan([&carrier, &owner]).unwrap();
-    assert_eq!(verdicts(&plan), [("operators/z".into(), "operators/a".into(), ConflictRule::CrdOwner)]);
+    let (carrier, owner) = (
+        Draft::new("a", "1.0.0").with(copy).bundle(),
+        Draft::new("z", "1.0.0").owning(crd("example.com")).bundle(),
+    );
+    let plan = planner()
+        .installed_bundle(&carrier)
+        .plan([&carrier, &owner])
+        .unwrap();
+    assert_eq!(
+        verdicts(&plan),
+        [(
+            "operators/z".into(),
+            "operators/a".into(),
+            ConflictRule::CrdOwner
+        )]
+    );
 }
 
 #[test]
 fn one_generated_account_lists_every_owner() {
     let bundles = ["b", "a"].map(|package| {
-        Draft::new(package, "1.0.0").csv("/spec/install/spec/permissions/0/serviceAccountName", "manager").bundle()
+        Draft::new(package, "1.0.0")
+            .csv(
+                "/spec/install/spec/permissions/0/serviceAccountName",
+                "manager",
+            )
+            .bundle()
     });
     let plan = planner().strict(true).plan(&bundles).unwrap();
     let owners = &plan.steps().last().unwrap().manifest()["metadata"]["ownerReferences"];
-    assert_eq!([&owners[0]["name"], &owners[1]["name"]], ["a.v1.0.0", "b.v1.0.0"]);
+    assert_eq!(
+        [&owners[0]["name"], &owners[1]["name"]],
+        ["a.v1.0.0", "b.v1.0.0"]
+    );
     assert_eq!(plan.warnings()[0].code, Code::SharedAccount);
 }
 
 #[test]
 fn one_package_is_planned_once() {
-    assert_eq!(run("plan bundles/vault bundles/vault/").ok(), run("plan bundles/vault").ok());
+    assert_eq!(
+        run("plan bundles/vault bundles/vault/").ok(),
+        run("plan bundles/vault").ok()
+    );
     run("plan bundles/memcached/0.1.0 bundles/memcached/0.2.0").refuses(&[
         "package-twice",
         "memcached.v0.1.0",
         "memcached.v0.2.0",
     ]);
     run("plan bundles/vault bundles/queue --replaces old").refuses(&["PACKAGE=CSV"]);
-    run("plan bundles/vault bundles/queue --replaces queue=old").exits(0).says(&[r#""replaces":"old""#]);
+    run("plan bundles/vault bundles/queue --replaces queue=old")
+        .exits(0)
+        .says(&[r#""replaces":"old""#]);
 }
 
 #[test]
@@ -83,11 +164,19 @@ fn planning_again_after_an_upgrade_keeps_the_fingerprint() {
     let scratch = Scratch::new();
     let folder = scratch.path("plans");
     run(&format!("plan bundles/memcached/0.1.0 --out-dir {folder}")).exits(0);
-    let line = format!("plan bundles/memcached/0.2.0 --installed {folder} --out-dir {folder} --steps reference");
+    let line = format!(
+        "plan bundles/memcached/0.2.0 --installed {folder} --out-dir {folder} --steps reference"
+    );
     assert_eq!(run(&line).ok(), run(&line).ok());
     assert_eq!(children(&folder).len(), 2);
     let by_hand = run("fingerprint bundles/memcached/0.2.0 --replaces memcached.v0.1.0").ok();
-    assert_eq!(run(&format!("fingerprint bundles/memcached/0.2.0 --installed {folder}")).ok(), by_hand);
+    assert_eq!(
+        run(&format!(
+            "fingerprint bundles/memcached/0.2.0 --installed {folder}"
+        ))
+        .ok(),
+        by_hand
+    );
 }
 
 #[test]
@@ -98,43 +187,94 @@ fn what_the_new_version_lacks_is_pruned_or_retained() {
         .ships("ConfigMap", "plain", "")
         .ships("ConfigMap", "kept", keep)
         .ships("Namespace", "operators", "");
-    let (scratch, together) =
-        (Scratch::new(), planner().plan([&old.bundle(), &claiming("b", "same").bundle()]).unwrap());
-    let installed = Loader::new().plans(scratch.write("plan.yaml", together.to_yaml())).unwrap().remove(0);
+    let (scratch, together) = (
+        Scratch::new(),
+        planner()
+            .plan([&old.bundle(), &claiming("b", "same").bundle()])
+            .unwrap(),
+    );
+    let installed = Loader::new()
+        .plans(scratch.write("plan.yaml", together.to_yaml()))
+        .unwrap()
+        .remove(0);
     let action = |prune, name: &str| {
-        let plan =
-            planner().prune(prune).installed_plan(&installed).plan([&Draft::new("a", "2.0.0").bundle()]).unwrap();
-        plan.graph().objects().find(|(id, _)| id.name == name).map(|(_, action)| action.clone())
+        let plan = planner()
+            .prune(prune)
+            .installed_plan(&installed)
+            .plan([&Draft::new("a", "2.0.0").bundle()])
+            .unwrap();
+        plan.graph()
+            .objects()
+            .find(|(id, _)| id.name == name)
+            .map(|(_, action)| action.clone())
     };
     for (prune, name, retention) in [
         (Prune::Safe, "plain", None),
         (Prune::None, "plain", Some(Retention::PruningOff)),
-        (Prune::Safe, "widgets.example.com", Some(Retention::UserData)),
+        (
+            Prune::Safe,
+            "widgets.example.com",
+            Some(Retention::UserData),
+        ),
         (Prune::All, "widgets.example.com", None),
         (Prune::All, "kept", Some(Retention::Annotated)),
         (Prune::All, "operators", Some(Retention::TargetNamespace)),
         (Prune::All, "a.v1.0.0", Some(Retention::Replaced)),
-        (Prune::All, "shared", Some(Retention::HandedOver("b".into()))),
+        (
+            Prune::All,
+            "shared",
+            Some(Retention::HandedOver("b".into())),
+        ),
     ] {
-        assert_eq!(action(prune, name), Some(retention.map_or(Action::Prune, Action::Retain)), "{name}");
+        assert_eq!(
+            action(prune, name),
+            Some(retention.map_or(Action::Prune, Action::Retain)),
+            "{name}"
+        );
     }
     assert_eq!(action(Prune::All, "b.v1.0.0"), None);
 }
 
 #[test]
 fn the_newest_bundles_of_a_whole_catalog_make_one_plan() {
-    let packages =
-        corpus().map_or(vec!["bundles/memcached".into()], children).into_iter().filter(|package| package.is_dir());
+    let packages = corpus()
+        .map_or(vec!["bundles/memcached".into()], children)
+        .into_iter()
+        .filter(|package| package.is_dir());
     let version = |path: &std::path::PathBuf| {
-        path.file_name().unwrap().to_str().unwrap().trim_start_matches('v').parse::<semver::Version>().ok()
+        path.file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_start_matches('v')
+            .parse::<semver::Version>()
+            .ok()
     };
-    let newest =
-        packages.map(|package| Bundle::from_dir(children(package).into_iter().max_by_key(version).unwrap()).unwrap());
-    let bundles: BTreeMap<_, _> = newest.map(|bundle| (bundle.package().clone(), bundle)).collect();
+    let newest = packages.map(|package| {
+        Bundle::from_dir(children(package).into_iter().max_by_key(version).unwrap()).unwrap()
+    });
+    let bundles: BTreeMap<_, _> = newest
+        .map(|bundle| (bundle.package().clone(), bundle))
+        .collect();
     let plan = planner().plan(bundles.values()).unwrap();
-    println!("{} packages, {} steps, {} conflicts", bundles.len(), plan.steps().len(), plan.conflicts().len());
-    assert!(plan.conflicts().iter().all(|conflict| !conflict.losers.contains(&conflict.winner)));
-    assert_eq!(planner().plan(bundles.values().rev()).unwrap().fingerprint(), plan.fingerprint());
+    println!(
+        "{} packages, {} steps, {} conflicts",
+        bundles.len(),
+        plan.steps().len(),
+        plan.conflicts().len()
+    );
+    assert!(
+        plan.conflicts()
+            .iter()
+            .all(|conflict| !conflict.losers.contains(&conflict.winner))
+    );
+    assert_eq!(
+        planner()
+            .plan(bundles.values().rev())
+            .unwrap()
+            .fingerprint(),
+        plan.fingerprint()
+    );
 }
 
 /// For each package: which of two contents it gives a role and a CRD, and whether it declares the CRD as owned.
@@ -142,7 +282,15 @@ fn crowd() -> impl Strategy<Value = Vec<(Bundle, bool)>> {
     let bundle = |package: &str, (role, definition, owns): (bool, bool, bool)| {
         let (draft, mut widgets) = (claiming(package, &format!("'{role}'")), crd("example.com"));
         widgets["spec"]["versions"][0]["served"] = definition.into();
-        (if owns { draft.owning(widgets) } else { draft.with(widgets) }.bundle(), owns)
+        (
+            if owns {
+                draft.owning(widgets)
+            } else {
+                draft.with(widgets)
+            }
+            .bundle(),
+            owns,
+        )
     };
     let named = move |choices: Vec<_>| {
         ["a", "a-b", "b", "c"]
@@ -151,7 +299,9 @@ fn crowd() -> impl Strategy<Value = Vec<(Bundle, bool)>> {
             .map(|(package, choice)| bundle(package, choice))
             .collect::<Vec<_>>()
     };
-    prop::collection::vec(any::<(bool, bool, bool)>(), 2..=4).prop_map(named).prop_shuffle()
+    prop::collection::vec(any::<(bool, bool, bool)>(), 2..=4)
+        .prop_map(named)
+        .prop_shuffle()
 }
 
 proptest! {

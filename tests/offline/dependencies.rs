@@ -11,21 +11,36 @@ fn bare() -> Draft {
 }
 
 fn needing(name: &str, other: &str) -> serde_json::Value {
-    depending(object("ConfigMap", name, ""), &format!("/namespaces/operators/ConfigMap/{other}"))
+    depending(
+        object("ConfigMap", name, ""),
+        &format!("/namespaces/operators/ConfigMap/{other}"),
+    )
 }
 
 #[test]
 fn a_dependency_holds_back_only_its_own_step() {
     let token = "metadata: {annotations: {kubernetes.io/service-account.name: bot}}";
-    let draft = bare().with(needing("a", "c")).ships("ConfigMap", "b", "").ships("ConfigMap", "c", "").ships(
-        "ConfigMap",
-        "d",
-        "",
+    let draft = bare()
+        .with(needing("a", "c"))
+        .ships("ConfigMap", "b", "")
+        .ships("ConfigMap", "c", "")
+        .ships("ConfigMap", "d", "");
+    let plan = plan_of(
+        &draft
+            .ships("Secret", "token", token)
+            .ships("ServiceAccount", "bot", "")
+            .bundle(),
     );
-    let plan = plan_of(&draft.ships("Secret", "token", token).ships("ServiceAccount", "bot", "").bundle());
     assert_eq!(
         objects(&plan)[1..],
-        ["ConfigMap/b", "ConfigMap/c", "ConfigMap/a", "ConfigMap/d", "ServiceAccount/bot", "Secret/token"]
+        [
+            "ConfigMap/b",
+            "ConfigMap/c",
+            "ConfigMap/a",
+            "ConfigMap/d",
+            "ServiceAccount/bot",
+            "Secret/token"
+        ]
     );
 }
 
@@ -35,7 +50,9 @@ fn bad_dependencies_name_their_objects() {
         object(
             "ConfigMap",
             "a",
-            &format!("metadata: {{annotations: {{config.kubernetes.io/apply-time-mutation: '{text}'}}}}"),
+            &format!(
+                "metadata: {{annotations: {{config.kubernetes.io/apply-time-mutation: '{text}'}}}}"
+            ),
         )
     };
     for (draft, code, words) in [
@@ -59,24 +76,40 @@ fn bad_dependencies_name_their_objects() {
             Code::DependencyCycle,
             "ConfigMap/a -> ConfigMap/b -> ConfigMap/a",
         ),
-        (bare().with(needing("a", "a")), Code::DependencyCycle, "ConfigMap/a -> ConfigMap/a"),
         (
-            bare().with(depending(crd("example.com"), "/Namespace/a")).ships("Namespace", "a", ""),
+            bare().with(needing("a", "a")),
+            Code::DependencyCycle,
+            "ConfigMap/a -> ConfigMap/a",
+        ),
+        (
+            bare()
+                .with(depending(crd("example.com"), "/Namespace/a"))
+                .ships("Namespace", "a", ""),
             Code::DependencyOrder,
             "depends on Namespace/a",
         ),
     ] {
         let error = planner().plan([&draft.bundle()]).unwrap_err();
         let finding = &error.findings()[0];
-        assert!(finding.code == code && finding.message.contains(words) && finding.line > Some(1), "{error}");
+        assert!(
+            finding.code == code && finding.message.contains(words) && finding.line > Some(1),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn an_installed_object_meets_a_dependency_and_a_saved_plan_still_opens() {
-    let provider = Draft::new("provider", "1.0.0").ships("ConfigMap", "there", "").bundle();
-    let plan = planner().installed_bundle(&provider).plan([&bare().with(needing("a", "there")).bundle()]).unwrap();
-    let saved = installplan::Loader::new().plans(Scratch::new().write("plan.yaml", plan.to_yaml())).unwrap();
+    let provider = Draft::new("provider", "1.0.0")
+        .ships("ConfigMap", "there", "")
+        .bundle();
+    let plan = planner()
+        .installed_bundle(&provider)
+        .plan([&bare().with(needing("a", "there")).bundle()])
+        .unwrap();
+    let saved = installplan::Loader::new()
+        .plans(Scratch::new().write("plan.yaml", plan.to_yaml()))
+        .unwrap();
     assert_eq!(saved[0].fingerprint(), plan.fingerprint());
 }
 
@@ -88,6 +121,7 @@ fn the_graph_is_drawn_with_its_reasons_and_names_stay_text() {
         .with(needing("b", "c"))
         .ships("ConfigMap", "c", "")
         .write(&scratch, "b");
-    let drawn = ["tree", "dot", "mermaid"].map(|format| run(&format!("graph {bundle} -o {format}")).ok());
+    let drawn =
+        ["tree", "dot", "mermaid"].map(|format| run(&format!("graph {bundle} -o {format}")).ok());
     insta::assert_snapshot!(drawn.join("\n"));
 }

@@ -7,7 +7,11 @@ use crate::support::{Ran, Scratch, corpus, outcomes, run, set};
 
 fn diff(old: &Draft, new: &Draft, options: &str) -> Ran {
     let scratch = Scratch::new();
-    run(&format!("diff {} {} {options}", old.write(&scratch, "old"), new.write(&scratch, "new")))
+    run(&format!(
+        "diff {} {} {options}",
+        old.write(&scratch, "old"),
+        new.write(&scratch, "new")
+    ))
 }
 
 fn with(field: &str, value: &str) -> Draft {
@@ -19,7 +23,10 @@ fn an_upgrade_reads_well_in_every_format() {
     for format in ["text", "markdown", "json"] {
         insta::assert_snapshot!(
             format,
-            run(&format!("diff bundles/memcached/0.1.0 bundles/memcached/0.2.0 -o {format}")).ok()
+            run(&format!(
+                "diff bundles/memcached/0.1.0 bundles/memcached/0.2.0 -o {format}"
+            ))
+            .ok()
         );
     }
 }
@@ -28,14 +35,20 @@ fn an_upgrade_reads_well_in_every_format() {
 fn a_respelled_quantity_is_no_change_but_a_respelled_variable_is() {
     for (old, new) in [("2000m", "2"), ("1024Gi", "1Ti"), ("0.5", "500m")] {
         assert_eq!(
-            diff(&with("resources/limits/cpu", old), &with("resources/limits/cpu", new), "--exit-code").ok(),
+            diff(
+                &with("resources/limits/cpu", old),
+                &with("resources/limits/cpu", new),
+                "--exit-code"
+            )
+            .ok(),
             ""
         );
         let variable = |value| with("env", &format!("[{{name: A, value: '{value}'}}]"));
-        let field =
-            diff(&variable(old), &variable(new), "--exit-code -o json").exits(1).json()["changes"][0]["fields"].take();
-        let path =
-            "spec.install.spec.deployments[name=manager].spec.template.spec.containers[name=main].env[name=A].value";
+        let field = diff(&variable(old), &variable(new), "--exit-code -o json")
+            .exits(1)
+            .json()["changes"][0]["fields"]
+            .take();
+        let path = "spec.install.spec.deployments[name=manager].spec.template.spec.containers[name=main].env[name=A].value";
         assert_eq!(field, json!([{"path": path, "old": old, "new": new}]));
     }
 }
@@ -43,22 +56,43 @@ fn a_respelled_quantity_is_no_change_but_a_respelled_variable_is() {
 #[test]
 fn keyed_lists_are_matched_by_key_and_a_new_order_shows() {
     let paths = |old, new| {
-        let fields = diff(&with("env", old), &with("env", new), "-o json").json()["changes"][0]["fields"].take();
+        let fields =
+            diff(&with("env", old), &with("env", new), "-o json").json()["changes"][0]["fields"]
+                .take();
         fields
             .as_array()
             .unwrap()
             .iter()
-            .map(|field| field["path"].as_str().unwrap().rsplit('.').next().unwrap().to_owned())
+            .map(|field| {
+                field["path"]
+                    .as_str()
+                    .unwrap()
+                    .rsplit('.')
+                    .next()
+                    .unwrap()
+                    .to_owned()
+            })
             .collect::<Vec<_>>()
     };
-    assert_eq!(paths("[{name: B}, {name: C}]", "[{name: A}, {name: B}, {name: C}]"), ["env[name=A]"]);
-    assert_eq!(paths("[{name: B}, {name: C}]", "[{name: C}, {name: B}]"), ["env (order)"]);
+    assert_eq!(
+        paths(
+            "[{name: B}, {name: C}]",
+            "[{name: A}, {name: B}, {name: C}]"
+        ),
+        ["env[name=A]"]
+    );
+    assert_eq!(
+        paths("[{name: B}, {name: C}]", "[{name: C}, {name: B}]"),
+        ["env (order)"]
+    );
 }
 
 #[test]
 fn permissions_are_compared_by_meaning() {
     let rule = |text: &str| {
-        let [group, resource, verbs] = text.split(' ').collect::<Vec<_>>()[..] else { panic!() };
+        let [group, resource, verbs] = text.split(' ').collect::<Vec<_>>()[..] else {
+            panic!()
+        };
         format!("[{{apiGroups: ['{group}'], resources: [{resource}], verbs: [{verbs}]}}]")
     };
     let compared = |old: &str, new: &str| {
@@ -68,37 +102,72 @@ fn permissions_are_compared_by_meaning() {
             "-o json",
         )
         .json();
-        assert_eq!(ran["changes"].as_array().unwrap().len(), 1, "generated objects are not listed");
+        assert_eq!(
+            ran["changes"].as_array().unwrap().len(),
+            1,
+            "generated objects are not listed"
+        );
         let line = |each: &Value| {
-            format!("{}{}{}", each["resource"], each["verbs"], if each["sensitive"].is_string() { "!" } else { "" })
-                .replace('"', "")
+            format!(
+                "{}{}{}",
+                each["resource"],
+                each["verbs"],
+                if each["sensitive"].is_string() {
+                    "!"
+                } else {
+                    ""
+                }
+            )
+            .replace('"', "")
         };
-        ["granted", "revoked"]
-            .map(|side| ran["permissions"][side].as_array().unwrap().iter().map(line).collect::<Vec<_>>().join(" "))
+        ["granted", "revoked"].map(|side| {
+            ran["permissions"][side]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(line)
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
     };
-    assert_eq!(compared(" pods,nodes get,list", " nodes,pods list,get"), ["", ""]);
+    assert_eq!(
+        compared(" pods,nodes get,list", " nodes,pods list,get"),
+        ["", ""]
+    );
     assert_eq!(compared("* '*' get", " secrets get"), ["", "*[get]"]);
     assert_eq!(compared(" pods get", " '*' get"), ["*[get]!", ""]);
     assert_eq!(
         compared("apps '*/scale' get", "apps deployments/scale get,update"),
         ["deployments/scale[update]", "*/scale[get]"]
     );
-    assert_eq!(compared(" users get", " users get,impersonate"), ["users[impersonate]!", ""]);
     assert_eq!(
-        compared("rbac.authorization.k8s.io roles get", "rbac.authorization.k8s.io roles '*'"),
+        compared(" users get", " users get,impersonate"),
+        ["users[impersonate]!", ""]
+    );
+    assert_eq!(
+        compared(
+            "rbac.authorization.k8s.io roles get",
+            "rbac.authorization.k8s.io roles '*'"
+        ),
         ["roles[*]!", ""]
     );
 
     let admin = "roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: a, namespace: operators}]";
     let bound = Draft::new("a", "2.0.0").ships("ClusterRoleBinding", "admin", admin);
-    diff(&Draft::new("a", "1.0.0"), &bound, "").says(&["a, cluster-wide", "ClusterRole cluster-admin"]);
+    diff(&Draft::new("a", "1.0.0"), &bound, "")
+        .says(&["a, cluster-wide", "ClusterRole cluster-admin"]);
 }
 
 #[test]
 fn what_stays_behind_is_marked_and_findings_appear() {
-    let old =
-        Draft::new("a", "1.0.0").with(crd("example.com")).ships("Role", "left", "").ships("ConfigMap", "collected", "");
-    let new = Draft::new("a", "2.0.0").csv("/spec/install/spec/deployments/0/spec/selector/matchLabels/b", "c");
+    let old = Draft::new("a", "1.0.0")
+        .with(crd("example.com"))
+        .ships("Role", "left", "")
+        .ships("ConfigMap", "collected", "");
+    let new = Draft::new("a", "2.0.0").csv(
+        "/spec/install/spec/deployments/0/spec/selector/matchLabels/b",
+        "c",
+    );
     let parts = [
         "retain CustomResourceDefinition/widgets",
         "prune Role/left: OLM alone",
@@ -118,35 +187,50 @@ fn a_large_change_to_a_crd_is_summed_up_unless_full() {
             json!({"type": "string"}),
         )
     });
-    let (old, new) = (Draft::new("a", "1.0.0").with(crd("example.com")), Draft::new("a", "1.0.0").with(wide));
-    diff(&old, &new, "").says(&["40 fields added"]).never_says("f39");
+    let (old, new) = (
+        Draft::new("a", "1.0.0").with(crd("example.com")),
+        Draft::new("a", "1.0.0").with(wide),
+    );
+    diff(&old, &new, "")
+        .says(&["40 fields added"])
+        .never_says("f39");
     diff(&old, &new, "--full").says(&["f39"]);
 }
 
 #[test]
 fn what_changes_alike_is_said_once() {
     let served_by = |name: &str| {
-        let webhooks = ["a", "b"].map(|webhook| json!({"generateName": webhook, "deploymentName": name}));
-        let draft = Draft::new("a", "1.0.0").csv("/spec/webhookdefinitions", &json!(webhooks).to_string());
+        let webhooks =
+            ["a", "b"].map(|webhook| json!({"generateName": webhook, "deploymentName": name}));
+        let draft =
+            Draft::new("a", "1.0.0").csv("/spec/webhookdefinitions", &json!(webhooks).to_string());
         let labelled = format!("metadata: {{labels: {{app: {name}}}}}");
         draft
             .csv("/spec/install/spec/deployments/0/name", name)
             .ships("Role", "x", &labelled)
             .ships("Role", "y", &labelled)
     };
-    let parts = ["[generateName=a, b].deploymentName", "update Role/x, y", r#"deployments[new].name: "old" -> "new""#];
+    let parts = [
+        "[generateName=a, b].deploymentName",
+        "update Role/x, y",
+        r#"deployments[new].name: "old" -> "new""#,
+    ];
     diff(&served_by("old"), &served_by("new"), "").says(&parts);
 }
 
 #[test]
 fn secret_values_are_never_printed_and_text_stays_text() {
     let draft = |value: &str| {
-        let applied =
-            format!("metadata: {{annotations: {{kubectl.kubernetes.io/last-applied-configuration: {value}}}}}");
+        let applied = format!(
+            "metadata: {{annotations: {{kubectl.kubernetes.io/last-applied-configuration: {value}}}}}"
+        );
         Draft::new("a", "1.0.0").ships(
             "Secret",
             "key",
-            &format!("stringData: {{a: {value}, only{}: {value}}}, {applied}", value.len()),
+            &format!(
+                "stringData: {{a: {value}, only{}: {value}}}, {applied}",
+                value.len()
+            ),
         )
     };
     for options in ["", "--full", "-o json", "-o markdown"] {
@@ -162,12 +246,22 @@ fn secret_values_are_never_printed_and_text_stays_text() {
 
 #[test]
 fn every_recorded_upgrade_can_be_compared() {
-    let recorded = outcomes()
-        .into_iter()
-        .filter_map(|each| Some([corpus()?.join(each["from"].as_str()?), corpus()?.join(each["bundle"].as_str()?)]));
-    for [old, new] in recorded.chain([["bundles/memcached/0.1.0".into(), "bundles/memcached/0.2.0".into()]]) {
-        run(&format!("diff {} {} --exit-code", old.display(), new.display()))
-            .exits(1)
-            .says(&["update ClusterServiceVersion/"]);
+    let recorded = outcomes().into_iter().filter_map(|each| {
+        Some([
+            corpus()?.join(each["from"].as_str()?),
+            corpus()?.join(each["bundle"].as_str()?),
+        ])
+    });
+    for [old, new] in recorded.chain([[
+        "bundles/memcached/0.1.0".into(),
+        "bundles/memcached/0.2.0".into(),
+    ]]) {
+        run(&format!(
+            "diff {} {} --exit-code",
+            old.display(),
+            new.display()
+        ))
+        .exits(1)
+        .says(&["update ClusterServiceVersion/"]);
     }
 }

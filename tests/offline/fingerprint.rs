@@ -13,8 +13,12 @@ use crate::{plan_of, planner, seeded};
 #[test]
 fn known_values_are_pinned() {
     let pinned = include_str!("../data/stored/fingerprints.txt");
-    let now =
-        EXAMPLES.map(|example| format!("{}  {example}\n", plan_of(&Bundle::from_dir(example).unwrap()).fingerprint()));
+    let now = EXAMPLES.map(|example| {
+        format!(
+            "{}  {example}\n",
+            plan_of(&Bundle::from_dir(example).unwrap()).fingerprint()
+        )
+    });
     assert_eq!(now.concat(), pinned);
 }
 
@@ -30,23 +34,49 @@ fn the_documented_encoding_gives_the_fingerprint() {
         .to_vec()
     };
     let plan = plan_of(&Bundle::from_dir("bundles/queue").unwrap());
-    let mut fields: Vec<Vec<u8>> = ["installplan/plan/v1", "operators", "catalog", "olm"].map(Vec::from).into();
+    let mut fields: Vec<Vec<u8>> = ["installplan/plan/v1", "operators", "catalog", "olm"]
+        .map(Vec::from)
+        .into();
     for step in plan.steps() {
         let (id, mut manifest) = (step.object(), step.manifest().clone());
         if id.kind == "ClusterServiceVersion" {
-            let resources = "{requests: {cpu: '2e0', memory: '67108864e0'}, limits: {memory: '536870912e0'}}";
-            set(&mut manifest, &format!("{CONTAINER}/resources"), yaml(resources));
+            let resources =
+                "{requests: {cpu: '2e0', memory: '67108864e0'}, limits: {memory: '536870912e0'}}";
+            set(
+                &mut manifest,
+                &format!("{CONTAINER}/resources"),
+                yaml(resources),
+            );
         }
         manifest.sort_all_objects();
-        let version = manifest["apiVersion"].as_str().unwrap().rsplit('/').next().unwrap();
+        let version = manifest["apiVersion"]
+            .as_str()
+            .unwrap()
+            .rsplit('/')
+            .next()
+            .unwrap();
         let namespace = id.namespace.as_deref().unwrap_or("");
-        let texts =
-            ["installplan/step/v1", step.resolving().as_str(), &id.group, version, &id.kind, namespace, &id.name];
+        let texts = [
+            "installplan/step/v1",
+            step.resolving().as_str(),
+            &id.group,
+            version,
+            &id.kind,
+            namespace,
+            &id.name,
+        ];
         fields.push(hash(
-            texts.map(Vec::from).into_iter().chain([Sha256::digest(manifest.to_string()).to_vec()]).collect(),
+            texts
+                .map(Vec::from)
+                .into_iter()
+                .chain([Sha256::digest(manifest.to_string()).to_vec()])
+                .collect(),
         ));
     }
-    let hex: String = hash(fields).iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex: String = hash(fields)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     assert_eq!(
         (plan.fingerprint().to_string(), plan.name()),
         (format!("sha256:{hex}"), format!("install-{}", &hex[..20]))
@@ -57,12 +87,19 @@ fn the_documented_encoding_gives_the_fingerprint() {
 fn options_count_as_documented() {
     let stamped = |time: &str| {
         Draft::new("stamp", "1.0.0")
-            .ships("ConfigMap", "a", &format!("metadata: {{annotations: {{createdAt: {time}}}}}"))
+            .ships(
+                "ConfigMap",
+                "a",
+                &format!("metadata: {{annotations: {{createdAt: {time}}}}}"),
+            )
             .bundle()
     };
     let of = |planner: Planner, bundle: &Bundle| planner.plan([bundle]).unwrap().fingerprint();
     let (bundle, dropping) = (stamped("noon"), planner().drop_annotation("createdAt"));
-    assert_eq!(of(planner().approval(Approval::Manual), &bundle), of(planner(), &bundle));
+    assert_eq!(
+        of(planner().approval(Approval::Manual), &bundle),
+        of(planner(), &bundle)
+    );
     for other in [
         Planner::new("other"),
         planner().catalog("other", "olm"),
@@ -74,7 +111,12 @@ fn options_count_as_documented() {
     assert_ne!(of(planner(), &stamped("night")), of(planner(), &bundle));
     assert_eq!(
         of(dropping, &bundle),
-        of(planner(), &Draft::new("stamp", "1.0.0").ships("ConfigMap", "a", "").bundle())
+        of(
+            planner(),
+            &Draft::new("stamp", "1.0.0")
+                .ships("ConfigMap", "a", "")
+                .bundle()
+        )
     );
 }
 
@@ -94,13 +136,22 @@ fn vault() -> (Vec<Value>, Vec<u8>) {
 fn shuffled(value: &Value, dice: &mut Dice) -> String {
     match value {
         Value::Object(map) => {
-            let mut members: Vec<_> =
-                map.iter().map(|(key, member)| format!("{}: {}", json!(key), shuffled(member, dice))).collect();
+            let mut members: Vec<_> = map
+                .iter()
+                .map(|(key, member)| format!("{}: {}", json!(key), shuffled(member, dice)))
+                .collect();
             dice.shuffle(&mut members);
             format!("{{{}}}", members.join(", "))
         }
         Value::Array(items) => {
-            format!("[{}]", items.iter().map(|item| shuffled(item, dice)).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}]",
+                items
+                    .iter()
+                    .map(|item| shuffled(item, dice))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         _ => value.to_string(),
     }
@@ -117,22 +168,34 @@ fn regrouped(
         let group = objects.split_off(objects.len().saturating_sub(1 + dice.below(3)));
         let text = match dice.below(3) {
             0 => shuffled(&json!({"kind": "List", "items": group}), dice),
-            1 => group.iter().map(|object| shuffled(object, dice) + "\n").collect(),
-            _ => group.iter().map(|object| format!("---\n# a comment\n{}\n", shuffled(object, dice))).collect(),
+            1 => group
+                .iter()
+                .map(|object| shuffled(object, dice) + "\n")
+                .collect(),
+            _ => group
+                .iter()
+                .map(|object| format!("---\n# a comment\n{}\n", shuffled(object, dice)))
+                .collect(),
         };
-        files.push((format!("manifests/{}-{}", dice.below(1000), objects.len()), text.into()));
+        files.push((
+            format!("manifests/{}-{}", dice.below(1000), objects.len()),
+            text.into(),
+        ));
     }
     Ok(planner().plan([&Bundle::from_files(files)?])?.fingerprint())
 }
 
 fn leaves(value: &Value, at: String) -> Vec<String> {
     match value {
-        Value::Object(map) => {
-            map.iter().flat_map(|(key, member)| leaves(member, format!("{at}/{}", key.replace('/', "~1")))).collect()
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().flat_map(|(index, item)| leaves(item, format!("{at}/{index}"))).collect()
-        }
+        Value::Object(map) => map
+            .iter()
+            .flat_map(|(key, member)| leaves(member, format!("{at}/{}", key.replace('/', "~1"))))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(index, item)| leaves(item, format!("{at}/{index}")))
+            .collect(),
         _ => vec![at],
     }
 }
@@ -160,8 +223,12 @@ proptest! {
 #[test]
 fn any_changed_value_changes_it() {
     let (objects, annotations) = vault();
-    let mut seen =
-        std::collections::HashSet::from([regrouped(objects.clone(), annotations.clone(), &mut Dice(1)).unwrap()]);
+    let mut seen = std::collections::HashSet::from([regrouped(
+        objects.clone(),
+        annotations.clone(),
+        &mut Dice(1),
+    )
+    .unwrap()]);
     for pointer in leaves(&json!(objects), String::new()) {
         let mut changed = json!(objects);
         let leaf = changed.pointer_mut(&pointer).unwrap();
@@ -170,9 +237,16 @@ fn any_changed_value_changes_it() {
             Value::String(text) => json!(format!("1{text}")),
             number => json!(number.as_i64().unwrap() + 1),
         };
-        match regrouped(changed.as_array().unwrap().clone(), annotations.clone(), &mut Dice(1)) {
+        match regrouped(
+            changed.as_array().unwrap().clone(),
+            annotations.clone(),
+            &mut Dice(1),
+        ) {
             Ok(fingerprint) => assert!(seen.insert(fingerprint), "{pointer}"),
-            Err(_) => assert!(pointer.ends_with("/kind") || pointer.ends_with("/strategy"), "{pointer}"),
+            Err(_) => assert!(
+                pointer.ends_with("/kind") || pointer.ends_with("/strategy"),
+                "{pointer}"
+            ),
         }
     }
     assert!(seen.len() > 150);
@@ -192,7 +266,12 @@ fn quantities_count_by_value_only_at_their_paths() {
             "spec: {overhead: {cpu: Q}, resources: {limits: {cpu: Q}}, volumes: [{emptyDir: {sizeLimit: Q}}]}",
             true,
         ),
-        ("Pod", "v1", "spec: {initContainers: [{env: [{valueFrom: {resourceFieldRef: {divisor: Q}}}]}]}", true),
+        (
+            "Pod",
+            "v1",
+            "spec: {initContainers: [{env: [{valueFrom: {resourceFieldRef: {divisor: Q}}}]}]}",
+            true,
+        ),
         (
             "Pod",
             "v1",
@@ -211,9 +290,24 @@ fn quantities_count_by_value_only_at_their_paths() {
             "spec: {volumeClaimTemplates: [{spec: {resources: {requests: {storage: Q}}}}]}",
             true,
         ),
-        ("LimitRange", "v1", "spec: {limits: [{default: {cpu: Q}}]}", true),
-        ("HorizontalPodAutoscaler", "autoscaling/v2", "spec: {metrics: [{pods: {target: {averageValue: Q}}}]}", true),
-        ("Pod", "v1", "spec: {containers: [{env: [{name: A, value: Q}]}]}", false),
+        (
+            "LimitRange",
+            "v1",
+            "spec: {limits: [{default: {cpu: Q}}]}",
+            true,
+        ),
+        (
+            "HorizontalPodAutoscaler",
+            "autoscaling/v2",
+            "spec: {metrics: [{pods: {target: {averageValue: Q}}}]}",
+            true,
+        ),
+        (
+            "Pod",
+            "v1",
+            "spec: {containers: [{env: [{name: A, value: Q}]}]}",
+            false,
+        ),
         ("ConfigMap", "v1", "data: {cpu: Q}", false),
         (
             "Deployment",
@@ -227,6 +321,9 @@ fn quantities_count_by_value_only_at_their_paths() {
             is_quantity,
             "{fields}"
         );
-        assert_ne!(of(kind, api_version, fields, "2001m"), of(kind, api_version, fields, "'2'"));
+        assert_ne!(
+            of(kind, api_version, fields, "2001m"),
+            of(kind, api_version, fields, "'2'")
+        );
     }
 }

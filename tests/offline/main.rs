@@ -19,7 +19,12 @@ use installplan::{Bundle, Plan, Planner};
 use proptest::test_runner::{Config, RngSeed};
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn planner() -> Planner {
@@ -31,5 +36,8 @@ fn plan_of(bundle: &Bundle) -> Plan {
 }
 
 fn objects(plan: &Plan) -> Vec<String> {
-    plan.steps().iter().map(|step| step.object().to_string()).collect()
+    plan.steps()
+        .iter()
+        .map(|step| step.object().to_string())
+        .collect()
 }

@@ -66,19 +66,26 @@ fn odd_files_are_skipped_and_change_nothing() {
         ("metadata/broken.yaml", "a: [", "file is skipped"),
     ] {
         let ran = with_file(name, content).exits(0).says(&[warning]);
-        assert_eq!((&ran.stdout, ran.stderr.is_empty()), (&expected, warning.is_empty()), "{name}");
+        assert_eq!(
+            (&ran.stdout, ran.stderr.is_empty()),
+            (&expected, warning.is_empty()),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn a_bundle_needs_exactly_one_usable_csv() {
-    plan_changed(|scratch| std::fs::remove_file(scratch.path(&format!("b/{CSV}"))).unwrap()).refuses(&["csv-missing"]);
+    plan_changed(|scratch| std::fs::remove_file(scratch.path(&format!("b/{CSV}"))).unwrap())
+        .refuses(&["csv-missing"]);
     with_file("manifests/second.yaml", "kind: ClusterServiceVersion").refuses(&[
         "2 CSVs",
         "second.yaml",
         "minimal.clusterserviceversion.yaml",
     ]);
-    with_file(CSV, "kind: [").refuses(&["yaml-syntax"]).never_says("csv-missing");
+    with_file(CSV, "kind: [")
+        .refuses(&["yaml-syntax"])
+        .never_says("csv-missing");
     with_file(CSV, "kind: ClusterServiceVersion\nspec: {version: one}").refuses(&[
         "no apiVersion",
         "no name",
@@ -100,13 +107,24 @@ fn pointing_beside_a_bundle_says_where_to_point() {
 fn links_stay_inside_and_only_regular_files_are_read() {
     let scratch = Scratch::new();
     let bundle = scratch.copy("bundles/minimal", "b");
-    symlink(scratch.write("b/extra.yaml", "kind: Inside"), scratch.path("b/manifests/inside.yaml")).unwrap();
+    symlink(
+        scratch.write("b/extra.yaml", "kind: Inside"),
+        scratch.path("b/manifests/inside.yaml"),
+    )
+    .unwrap();
     run(&format!("plan {bundle}")).exits(0).says(&["Inside"]);
-    symlink(scratch.write("outside.yaml", "kind: Outside"), scratch.path("b/manifests/outside.yaml")).unwrap();
+    symlink(
+        scratch.write("outside.yaml", "kind: Outside"),
+        scratch.path("b/manifests/outside.yaml"),
+    )
+    .unwrap();
     run(&format!("plan {bundle}")).refuses(&["outside.yaml", "--follow-symlinks"]);
-    run(&format!("plan {bundle} --follow-symlinks")).exits(0).says(&["Outside"]);
+    run(&format!("plan {bundle} --follow-symlinks"))
+        .exits(0)
+        .says(&["Outside"]);
 
-    plan_changed(|scratch| symlink("loop", scratch.path("b/manifests/loop")).unwrap()).refuses(&["manifests/loop"]);
+    plan_changed(|scratch| symlink("loop", scratch.path("b/manifests/loop")).unwrap())
+        .refuses(&["manifests/loop"]);
     let fifo = |path: String| assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
     plan_changed(|scratch| fifo(scratch.path("b/manifests/pipe"))).refuses(&["not a regular file"]);
     fifo(scratch.path("pipe"));
@@ -115,22 +133,47 @@ fn links_stay_inside_and_only_regular_files_are_read() {
 
 #[test]
 fn input_past_a_limit_is_refused_within_the_memory_cap() {
-    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(","));
-    with_file("manifests/bomb.yaml", format!("kind: A\na0: &a0 {{x: 1}}\n{}", (1..12).map(level).collect::<String>()))
-        .refuses(&["aliases"]);
-    for deep in ["[".repeat(100_000), "{\"a\":".repeat(100_000), "- ".repeat(100_000)] {
+    let level = |n: usize| {
+        format!(
+            "a{n}: &a{n} [{}]\n",
+            vec![format!("*a{}", n - 1); 9].join(",")
+        )
+    };
+    with_file(
+        "manifests/bomb.yaml",
+        format!(
+            "kind: A\na0: &a0 {{x: 1}}\n{}",
+            (1..12).map(level).collect::<String>()
+        ),
+    )
+    .refuses(&["aliases"]);
+    for deep in [
+        "[".repeat(100_000),
+        "{\"a\":".repeat(100_000),
+        "- ".repeat(100_000),
+    ] {
         with_file("manifests/deep.yaml", deep).refuses(&["deeper than 200"]);
     }
     let sparse = |scratch: &Scratch, name: &str, size: u64| {
-        std::fs::File::create(scratch.path(name)).unwrap().set_len(size).unwrap()
+        std::fs::File::create(scratch.path(name))
+            .unwrap()
+            .set_len(size)
+            .unwrap()
     };
     plan_changed(|scratch| sparse(scratch, "b/manifests/big", (64 << 20) + 1)).refuses(&["64 MiB"]);
-    plan_changed(|scratch| (0..5).for_each(|n| sparse(scratch, &format!("b/manifests/{n}"), 60 << 20)))
-        .refuses(&["256 MiB"]);
-    plan_changed(|scratch| (0..10_000).for_each(|n| sparse(scratch, &format!("b/manifests/{n}"), 0)))
-        .refuses(&["10000 files"]);
+    plan_changed(|scratch| {
+        (0..5).for_each(|n| sparse(scratch, &format!("b/manifests/{n}"), 60 << 20))
+    })
+    .refuses(&["256 MiB"]);
+    plan_changed(|scratch| {
+        (0..10_000).for_each(|n| sparse(scratch, &format!("b/manifests/{n}"), 0))
+    })
+    .refuses(&["10000 files"]);
 
-    let (scratch, mut config_map) = (Scratch::new(), run("configmap bundles/minimal --gzip -o json").json());
+    let (scratch, mut config_map) = (
+        Scratch::new(),
+        run("configmap bundles/minimal --gzip -o json").json(),
+    );
     config_map["binaryData"]["bomb"] =
         json!(BASE64_STANDARD.encode(BASE64_STANDARD.encode(gzip(&[0; 1 << 20]).repeat(2000))));
     capped(&scratch.write("bomb.json", config_map.to_string())).refuses(&["bomb", "64 MiB"]);
@@ -141,13 +184,20 @@ fn input_past_a_limit_is_refused_within_the_memory_cap() {
 #[test]
 fn a_value_at_the_nesting_limit_passes_every_command() {
     let scratch = Scratch::new();
-    let schema =
-        (0..96).fold(json!({"type": "string"}), |inner, _| json!({"type": "object", "properties": {"a": inner}}));
+    let schema = (0..96).fold(
+        json!({"type": "string"}),
+        |inner, _| json!({"type": "object", "properties": {"a": inner}}),
+    );
     let mut deep = crate::support::draft::crd("example.com");
     deep["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = schema;
-    let bundle = Draft::new("deep", "1.0.0").with(deep).write(&scratch, "deep");
+    let bundle = Draft::new("deep", "1.0.0")
+        .with(deep)
+        .write(&scratch, "deep");
     let saved = scratch.write("plan.yaml", run(&format!("plan {bundle}")).ok());
-    for line in [format!("check {bundle}"), format!("diff {saved} {bundle} --exit-code")] {
+    for line in [
+        format!("check {bundle}"),
+        format!("diff {saved} {bundle} --exit-code"),
+    ] {
         run(&line).exits(0);
     }
 }
@@ -160,7 +210,10 @@ fn what_pasting_leaves_behind_is_named() {
 
 #[test]
 fn a_broken_secret_is_reported_without_its_text() {
-    with_file("manifests/secret.yaml", "kind: Secret\ndata:\n  key: hunter2: x\n")
-        .refuses(&["secret.yaml:3"])
-        .never_says("hunter2");
+    with_file(
+        "manifests/secret.yaml",
+        "kind: Secret\ndata:\n  key: hunter2: x\n",
+    )
+    .refuses(&["secret.yaml:3"])
+    .never_says("hunter2");
 }

@@ -24,7 +24,9 @@ pub fn workload_spec() -> Value {
 }
 
 pub fn crd(group: &str) -> Value {
-    let schema = yaml("{type: object, properties: {spec: {type: object, properties: {size: {type: integer}}}}}");
+    let schema = yaml(
+        "{type: object, properties: {spec: {type: object, properties: {size: {type: integer}}}}}",
+    );
     json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("widgets.{group}")},
         "spec": {"group": group, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"},
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}]}})
@@ -59,7 +61,12 @@ impl Draft {
                 "install": {"strategy": "deployment", "spec": {
                     "permissions": [{"serviceAccountName": package, "rules": rules}],
                     "deployments": [{"name": "manager", "spec": workload_spec()}]}}}});
-        Self { package: package.to_owned(), csv, objects: Vec::new(), files: Vec::new() }
+        Self {
+            package: package.to_owned(),
+            csv,
+            objects: Vec::new(),
+            files: Vec::new(),
+        }
     }
 
     /// Sets a field of the CSV to a YAML value.
@@ -79,7 +86,8 @@ impl Draft {
 
     pub fn owning(self, crd: Value) -> Self {
         let owned = json!([{"name": crd["metadata"]["name"], "kind": crd["spec"]["names"]["kind"], "version": crd["spec"]["versions"][0]["name"]}]);
-        self.csv("/spec/customresourcedefinitions/owned", &owned.to_string()).with(crd)
+        self.csv("/spec/customresourcedefinitions/owned", &owned.to_string())
+            .with(crd)
     }
 
     /// Adds or replaces a file.
@@ -96,19 +104,27 @@ impl Draft {
             ("package", &self.package),
             ("channels", "stable"),
         ];
-        let lines = values.map(|(key, value)| format!("  operators.operatorframework.io.bundle.{key}.v1: {value}\n"));
+        let lines = values.map(|(key, value)| {
+            format!("  operators.operatorframework.io.bundle.{key}.v1: {value}\n")
+        });
         format!("annotations:\n{}", lines.concat())
     }
 
     fn all_files(&self) -> std::collections::BTreeMap<String, String> {
-        let objects = self
-            .objects
-            .iter()
-            .enumerate()
-            .map(|(index, object)| (format!("manifests/object{index}.json"), format!("{object:#}")));
-        let fixed =
-            [("manifests/csv.json", format!("{:#}", self.csv)), ("metadata/annotations.yaml", self.annotations())];
-        objects.chain(fixed.map(|(path, text)| (path.to_owned(), text))).chain(self.files.clone()).collect()
+        let objects = self.objects.iter().enumerate().map(|(index, object)| {
+            (
+                format!("manifests/object{index}.json"),
+                format!("{object:#}"),
+            )
+        });
+        let fixed = [
+            ("manifests/csv.json", format!("{:#}", self.csv)),
+            ("metadata/annotations.yaml", self.annotations()),
+        ];
+        objects
+            .chain(fixed.map(|(path, text)| (path.to_owned(), text)))
+            .chain(self.files.clone())
+            .collect()
     }
 
     pub fn try_bundle(&self) -> Result<Bundle, installplan::Error> {
@@ -122,7 +138,9 @@ impl Draft {
     /// Writes it to `name`, replacing what was there, and returns the path.
     pub fn write(&self, scratch: &Scratch, name: &str) -> String {
         let _ = std::fs::remove_dir_all(scratch.path(name));
-        self.all_files().iter().for_each(|(path, text)| drop(scratch.write(&format!("{name}/{path}"), text)));
+        self.all_files()
+            .iter()
+            .for_each(|(path, text)| drop(scratch.write(&format!("{name}/{path}"), text)));
         scratch.path(name)
     }
 }

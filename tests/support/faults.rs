@@ -39,22 +39,38 @@ fn base(kind: &str) -> Value {
 /// and `x{N}` stands for N times that letter.
 pub fn table(text: &str) -> Vec<Row> {
     let (mut section, mut rows) = (Vec::new(), Vec::new());
-    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in text
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         if let Some(heading) = line.strip_prefix('[') {
-            section = heading.trim_end_matches(']').split(' ').chain([""]).collect();
+            section = heading
+                .trim_end_matches(']')
+                .split(' ')
+                .chain([""])
+                .collect();
             continue;
         }
         let mut cells = line.split(" | ");
-        let pointer = format!("{}{}", section[2], cells.next().unwrap().trim_end_matches("/."));
+        let pointer = format!(
+            "{}{}",
+            section[2],
+            cells.next().unwrap().trim_end_matches("/.")
+        );
         let with = |cell: &str| {
             let mut parts = cell.split("x{");
             let start = parts.next().unwrap().to_owned();
             let expanded = parts
                 .map(|part| part.split_once('}').unwrap())
-                .fold(start, |text, (count, rest)| text + &"x".repeat(count.parse().unwrap()) + rest);
+                .fold(start, |text, (count, rest)| {
+                    text + &"x".repeat(count.parse().unwrap()) + rest
+                });
             let (mut object, value) = (base(section[0]), yaml(&expanded));
             match pointer.as_str() {
-                "" => object.as_object_mut().unwrap().extend(value.as_object().unwrap().clone()),
+                "" => object
+                    .as_object_mut()
+                    .unwrap()
+                    .extend(value.as_object().unwrap().clone()),
                 _ => set(&mut object, &pointer, value),
             }
             object
@@ -82,12 +98,14 @@ pub fn on_update() -> Vec<Row> {
 fn bundle_with(object: &Value, version: &str) -> installplan::Bundle {
     let draft = Draft::new("faults", version);
     let draft = match object["kind"].as_str().unwrap() {
-        "Deployment" => {
-            draft.csv(DEPLOYMENT, &json!({"name": object["metadata"]["name"], "spec": object["spec"]}).to_string())
-        }
+        "Deployment" => draft.csv(
+            DEPLOYMENT,
+            &json!({"name": object["metadata"]["name"], "spec": object["spec"]}).to_string(),
+        ),
         "ValidatingWebhookConfiguration" => {
             let mut webhook = object["webhooks"][0].clone();
-            (webhook["generateName"], webhook["type"]) = (webhook["name"].take(), json!("ValidatingAdmissionWebhook"));
+            (webhook["generateName"], webhook["type"]) =
+                (webhook["name"].take(), json!("ValidatingAdmissionWebhook"));
             (webhook["deploymentName"], webhook["clientConfig"]) = (json!("manager"), Value::Null);
             draft.csv("/spec/webhookdefinitions", &json!([webhook]).to_string())
         }
@@ -99,6 +117,12 @@ fn bundle_with(object: &Value, version: &str) -> installplan::Bundle {
 pub fn errors(object: &Value, installed: Option<&Value>) -> Vec<Finding> {
     let planner = installed
         .iter()
-        .fold(Planner::new("default"), |planner, old| planner.installed_bundle(&bundle_with(old, "1.0.0")));
-    Checker::new(planner).check([&bundle_with(object, "2.0.0")]).into_iter().filter(Finding::is_error).collect()
+        .fold(Planner::new("default"), |planner, old| {
+            planner.installed_bundle(&bundle_with(old, "1.0.0"))
+        });
+    Checker::new(planner)
+        .check([&bundle_with(object, "2.0.0")])
+        .into_iter()
+        .filter(Finding::is_error)
+        .collect()
 }

@@ -19,26 +19,49 @@ pub struct Response {
 
 impl Response {
     pub fn new(status: u16, body: &str) -> Self {
-        Self { status, headers: Vec::new(), body: body.into() }
+        Self {
+            status,
+            headers: Vec::new(),
+            body: body.into(),
+        }
     }
 }
 
 impl Request {
     pub fn forward(&self, upstream: &str) -> Response {
-        let start = ureq::http::Request::builder().method(self.method.as_str()).uri(format!("{upstream}{}", self.path));
-        let kept = self
-            .headers
-            .iter()
-            .filter(|(name, _)| !["host", "content-length", "accept-encoding"].contains(&name.as_str()));
-        let request =
-            kept.fold(start, |request, (name, value)| request.header(name, value)).body(self.body.clone()).unwrap();
-        let Ok(mut response) = super::tools::client().run(request) else { return Response::new(502, "") };
+        let start = ureq::http::Request::builder()
+            .method(self.method.as_str())
+            .uri(format!("{upstream}{}", self.path));
+        let kept = self.headers.iter().filter(|(name, _)| {
+            !["host", "content-length", "accept-encoding"].contains(&name.as_str())
+        });
+        let request = kept
+            .fold(start, |request, (name, value)| request.header(name, value))
+            .body(self.body.clone())
+            .unwrap();
+        let Ok(mut response) = super::tools::client().run(request) else {
+            return Response::new(502, "");
+        };
         let passed = ["content-type", "www-authenticate"].into_iter();
         let headers = passed
-            .filter_map(|name| Some((name.to_owned(), response.headers().get(name)?.to_str().ok()?.to_owned())))
+            .filter_map(|name| {
+                Some((
+                    name.to_owned(),
+                    response.headers().get(name)?.to_str().ok()?.to_owned(),
+                ))
+            })
             .collect();
-        let body = response.body_mut().with_config().limit(u64::MAX).read_to_vec().unwrap_or_default();
-        Response { status: response.status().as_u16(), headers, body }
+        let body = response
+            .body_mut()
+            .with_config()
+            .limit(u64::MAX)
+            .read_to_vec()
+            .unwrap_or_default();
+        Response {
+            status: response.status().as_u16(),
+            headers,
+            body,
+        }
     }
 }
 
@@ -50,8 +73,15 @@ pub fn serve(answer: impl Fn(&Request) -> Option<Response> + Send + Sync + 'stat
         for mut stream in listener.incoming().flatten() {
             let answer = answer.clone();
             std::thread::spawn(move || {
-                let Response { status, headers, body } = answer(&read(&stream)?)?;
-                let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+                let Response {
+                    status,
+                    headers,
+                    body,
+                } = answer(&read(&stream)?)?;
+                let headers: String = headers
+                    .iter()
+                    .map(|(name, value)| format!("{name}: {value}\r\n"))
+                    .collect();
                 let head = format!(
                     "HTTP/1.1 {status} -\r\n{headers}content-length: {}\r\nconnection: close\r\n\r\n",
                     body.len()
@@ -65,18 +95,29 @@ pub fn serve(answer: impl Fn(&Request) -> Option<Response> + Send + Sync + 'stat
 
 fn read(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
-    let lines: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = (&mut reader)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let mut start = lines.first()?.split(' ').map(str::to_owned);
     let headers: Vec<_> = lines[1..]
         .iter()
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
         .collect();
-    let mut body =
-        vec![
-            0;
-            headers.iter().find(|(name, _)| name == "content-length").map_or(0, |(_, length)| length.parse().unwrap())
-        ];
+    let mut body = vec![
+        0;
+        headers
+            .iter()
+            .find(|(name, _)| name == "content-length")
+            .map_or(0, |(_, length)| length.parse().unwrap())
+    ];
     reader.read_exact(&mut body).ok()?;
-    Some(Request { method: start.next()?, path: start.next()?, headers, body })
+    Some(Request {
+        method: start.next()?,
+        path: start.next()?,
+        headers,
+        body,
+    })
 }

@@ -9,25 +9,51 @@ use crate::finding::{Code, Finding};
 use crate::object::{Fields, kinds, path};
 
 pub(super) fn owned_crds(subject: &Subject<'_>) {
-    let owned = subject.csv_spec(Code::OwnedCrdMissing).get("customresourcedefinitions").get("owned");
+    let owned = subject
+        .csv_spec(Code::OwnedCrdMissing)
+        .get("customresourcedefinitions")
+        .get("owned");
     for entry in owned.items().filter(|_| subject.is_complete()) {
         let (name, version, kind) = (entry.get("name"), entry.get("version"), entry.get("kind"));
-        let Some(crd) = subject.new.of_kind(kinds::CRD).find(|crd| crd.object().name == name.text()) else {
+        let Some(crd) = subject
+            .new
+            .of_kind(kinds::CRD)
+            .find(|crd| crd.object().name == name.text())
+        else {
             let hint = "add the CRD to manifests/, or list it under `required` instead";
-            name.fail(format!("is {}, a CRD that the bundle does not ship", name.text()), hint);
+            name.fail(
+                format!("is {}, a CRD that the bundle does not ship", name.text()),
+                hint,
+            );
             continue;
         };
         let spec = &crd.outline()["spec"];
-        let is_off = |listed: &serde_json::Value| listed["name"] == version.text() && listed["served"] != true;
+        let is_off = |listed: &serde_json::Value| {
+            listed["name"] == version.text() && listed["served"] != true
+        };
         if !crd_versions(crd.outline()).any(|shipped| shipped == version.text())
             || spec["versions"].items().iter().any(is_off)
         {
             let hint = "name a version that the CRD serves, or remove this entry";
-            version.fail(format!("is `{}`, which {} does not serve", version.text(), name.text()), hint);
+            version.fail(
+                format!(
+                    "is `{}`, which {} does not serve",
+                    version.text(),
+                    name.text()
+                ),
+                hint,
+            );
         }
         if spec["names"]["kind"] != kind.text() {
             let hint = format!("write `kind: {}`", spec["names"]["kind"].text());
-            kind.fail(format!("is `{}`, which is not the kind of {}", kind.text(), name.text()), hint);
+            kind.fail(
+                format!(
+                    "is `{}`, which is not the kind of {}",
+                    kind.text(),
+                    name.text()
+                ),
+                hint,
+            );
         }
     }
 }
@@ -35,8 +61,11 @@ pub(super) fn owned_crds(subject: &Subject<'_>) {
 /// Group, kind and version.
 fn provided<'s>(subject: &Subject<'s>) -> BTreeSet<[String; 3]> {
     let versions = subject.neighbours.iter().chain([&subject.new]);
-    let annotations = versions.filter_map(|each| each.release.csv.body.annotation(properties::ANNOTATION));
-    let apis = annotations.flat_map(properties::parse_annotation).filter(|(kind, _)| kind == properties::PROVIDED_API);
+    let annotations =
+        versions.filter_map(|each| each.release.csv.body.annotation(properties::ANNOTATION));
+    let apis = annotations
+        .flat_map(properties::parse_annotation)
+        .filter(|(kind, _)| kind == properties::PROVIDED_API);
     apis.map(|(_, api)| identity(&api)).collect()
 }
 
@@ -45,24 +74,41 @@ fn identity(api: &serde_json::Value) -> [String; 3] {
 }
 
 fn is_standard(group: &str) -> bool {
-    let is_add_on = ["autoscaling.k8s.io", "metrics.k8s.io", "gateway.networking.k8s.io", "snapshot.storage.k8s.io"]
-        .contains(&group);
-    !group.contains('.') || group.ends_with(kinds::OLM) || (group.ends_with(".k8s.io") && !is_add_on)
+    let is_add_on = [
+        "autoscaling.k8s.io",
+        "metrics.k8s.io",
+        "gateway.networking.k8s.io",
+        "snapshot.storage.k8s.io",
+    ]
+    .contains(&group);
+    !group.contains('.')
+        || group.ends_with(kinds::OLM)
+        || (group.ends_with(".k8s.io") && !is_add_on)
 }
 
 pub(super) fn standard_apis(subject: &Subject<'_>) {
     let provided = provided(subject);
-    let is_lacking =
-        |group: &str, kind: &str| !is_standard(group) && !provided.iter().any(|api| api[0] == group && api[1] == kind);
+    let is_lacking = |group: &str, kind: &str| {
+        !is_standard(group) && !provided.iter().any(|api| api[0] == group && api[1] == kind)
+    };
     for step in &subject.new.steps {
         let id = step.object();
-        if kinds::olm_kind(&id.kind).is_some_and(|known| !known.typed) && is_lacking(&id.group, &id.kind) {
-            let message = format!("{id} fails the whole plan on a cluster without the {} API", id.group);
+        if kinds::olm_kind(&id.kind).is_some_and(|known| !known.typed)
+            && is_lacking(&id.group, &id.kind)
+        {
+            let message = format!(
+                "{id} fails the whole plan on a cluster without the {} API",
+                id.group
+            );
             let hint = "let the operator create it where the API exists, or depend on a package that provides the API";
             subject.report(step.finding(Code::ApiNotStandard, &path!["apiVersion"], message, hint));
         }
     }
-    for api in subject.csv_spec(Code::ApiNotStandard).get("nativeAPIs").items() {
+    for api in subject
+        .csv_spec(Code::ApiNotStandard)
+        .get("nativeAPIs")
+        .items()
+    {
         let [group, kind, _] = identity(api.value);
         if is_lacking(&group, &kind) {
             api.fail(
@@ -75,25 +121,39 @@ pub(super) fn standard_apis(subject: &Subject<'_>) {
 
 pub(super) fn required_apis_and_packages(subject: &Subject<'_>) {
     let provided = provided(subject);
-    for property in subject.bundle().filter(|_| subject.is_complete()).into_iter().flat_map(|bundle| &bundle.properties)
+    for property in subject
+        .bundle()
+        .filter(|_| subject.is_complete())
+        .into_iter()
+        .flat_map(|bundle| &bundle.properties)
     {
         let (api, value) = (identity(&property.value), &property.value);
         let (package, range) = (value["packageName"].text(), value["versionRange"].text());
         let suits = |other: &&Version<'_>| {
-            let in_range =
-                Range::parse(range).zip(other.release.version()).is_none_or(|(range, has)| range.contains(&has));
+            let in_range = Range::parse(range)
+                .zip(other.release.version())
+                .is_none_or(|(range, has)| range.contains(&has));
             other.release.package.as_str() == package && in_range
         };
         let missing = match property.kind.as_str() {
-            properties::REQUIRED_API if !provided.contains(&api) => format!("the API {}/{} {}", api[0], api[2], api[1]),
+            properties::REQUIRED_API if !provided.contains(&api) => {
+                format!("the API {}/{} {}", api[0], api[2], api[1])
+            }
             properties::REQUIRED_PACKAGE if !subject.neighbours.iter().any(suits) => {
                 format!("the package {package} {range}")
             }
             _ => continue,
         };
-        let message = format!("{} requires {missing}, which nothing given provides", subject.new.release.name());
-        let hint = "check it together with the bundle that provides it, or name that one with --installed";
-        subject.report(property.place.locate(&path![], Finding::new(Code::RequirementUnmet, message, hint)));
+        let message = format!(
+            "{} requires {missing}, which nothing given provides",
+            subject.new.release.name()
+        );
+        let hint =
+            "check it together with the bundle that provides it, or name that one with --installed";
+        subject.report(property.place.locate(
+            &path![],
+            Finding::new(Code::RequirementUnmet, message, hint),
+        ));
     }
 }
 
@@ -105,19 +165,31 @@ pub(super) fn single_owner(subject: &Subject<'_>) {
     };
     for section in ["customresourcedefinitions", "apiservicedefinitions"] {
         let mut reported = BTreeSet::new();
-        for entry in
-            spec.get(section).get("owned").items().filter(|entry| reported.insert(api_name(section, entry.value)))
+        for entry in spec
+            .get(section)
+            .get("owned")
+            .items()
+            .filter(|entry| reported.insert(api_name(section, entry.value)))
         {
             let name = api_name(section, entry.value);
             let owns = |other: &&&Version<'_>| {
-                let mut owned = other.release.csv.outline()["spec"][section]["owned"].items().iter();
+                let mut owned = other.release.csv.outline()["spec"][section]["owned"]
+                    .items()
+                    .iter();
                 owned.any(|theirs| api_name(section, theirs) == name)
             };
-            let others: Vec<_> =
-                subject.neighbours.iter().filter(owns).map(|other| other.release.name().as_str()).collect();
+            let others: Vec<_> = subject
+                .neighbours
+                .iter()
+                .filter(owns)
+                .map(|other| other.release.name().as_str())
+                .collect();
             if !others.is_empty() {
                 let hint = "list it under `required` in one of them, or install only one";
-                entry.fail(format!("owns {name}, and so does {}", others.join(", ")), hint);
+                entry.fail(
+                    format!("owns {name}, and so does {}", others.join(", ")),
+                    hint,
+                );
             }
         }
     }

@@ -24,10 +24,17 @@ pub(super) fn check(container: &Cursor<'_>, volumes: &BTreeSet<&str>) {
     container.get("name").required_name(NameRule::Label);
     let image = container.get("image");
     if image.required("name the image").text().trim() != image.text() {
-        image.fail("has blanks around it, so no pod can be created", "remove them");
+        image.fail(
+            "has blanks around it, so no pod can be created",
+            "remove them",
+        );
     }
-    container.get("imagePullPolicy").one_of(&["Always", "IfNotPresent", "Never"]);
-    container.get("terminationMessagePolicy").one_of(&["File", "FallbackToLogsOnError"]);
+    container
+        .get("imagePullPolicy")
+        .one_of(&["Always", "IfNotPresent", "Never"]);
+    container
+        .get("terminationMessagePolicy")
+        .one_of(&["File", "FallbackToLogsOnError"]);
     container.get("ports").unique("name");
     for port in container.get("ports").items() {
         ports::name(&port.get("name"));
@@ -35,8 +42,14 @@ pub(super) fn check(container: &Cursor<'_>, volumes: &BTreeSet<&str>) {
         ports::protocol(&port);
         port.get("hostPort").in_range(0..=65535);
     }
-    container.get("env").items().for_each(|each| variable(&each));
-    container.get("envFrom").items().for_each(|source| source.exactly_one_of(&["configMapRef", "secretRef"]));
+    container
+        .get("env")
+        .items()
+        .for_each(|each| variable(&each));
+    container
+        .get("envFrom")
+        .items()
+        .for_each(|source| source.exactly_one_of(&["configMapRef", "secretRef"]));
     container.get("volumeMounts").unique("mountPath");
     for mount in container.get("volumeMounts").items() {
         let name = mount.get("name");
@@ -50,32 +63,53 @@ pub(super) fn check(container: &Cursor<'_>, volumes: &BTreeSet<&str>) {
         }
     }
     resources(&container.get("resources"));
-    PROBES.into_iter().filter(|kind| container.get(kind).exists()).for_each(|kind| probe(kind, &container.get(kind)));
+    PROBES
+        .into_iter()
+        .filter(|kind| container.get(kind).exists())
+        .for_each(|kind| probe(kind, &container.get(kind)));
     let security = container.get("securityContext");
     identity(&security);
     if security.value["privileged"] == true && security.value["allowPrivilegeEscalation"] == false {
-        security.get("privileged").fail("contradicts `allowPrivilegeEscalation: false`", "remove one of the two");
+        security.get("privileged").fail(
+            "contradicts `allowPrivilegeEscalation: false`",
+            "remove one of the two",
+        );
     }
 }
 
 /// What the security contexts of pods and containers share.
 pub(super) fn identity(security: &Cursor<'_>) {
-    ["runAsUser", "runAsGroup", "fsGroup"].iter().for_each(|id| security.get(id).in_range(0..=i32::MAX.into()));
+    ["runAsUser", "runAsGroup", "fsGroup"]
+        .iter()
+        .for_each(|id| security.get(id).in_range(0..=i32::MAX.into()));
     if security.get("seccompProfile").exists() {
-        security.get("seccompProfile").get("type").required_one_of(&["RuntimeDefault", "Localhost", "Unconfined"]);
+        security
+            .get("seccompProfile")
+            .get("type")
+            .required_one_of(&["RuntimeDefault", "Localhost", "Unconfined"]);
     }
 }
 
 pub(super) fn relative_path(path: &Cursor<'_>) {
     if path.text().starts_with('/') || path.text().split('/').any(|part| part == "..") {
-        path.fail("must stay inside the volume", "write a relative path without `..`");
+        path.fail(
+            "must stay inside the volume",
+            "write a relative path without `..`",
+        );
     }
 }
 
 fn variable(variable: &Cursor<'_>) {
     let (name, source) = (variable.get("name"), variable.get("valueFrom"));
-    if name.required("name the variable").text().contains(|c: char| c == '=' || !(' '..='~').contains(&c)) {
-        name.fail("is not a valid name", "use printable ASCII characters other than `=`");
+    if name
+        .required("name the variable")
+        .text()
+        .contains(|c: char| c == '=' || !(' '..='~').contains(&c))
+    {
+        name.fail(
+            "is not a valid name",
+            "use printable ASCII characters other than `=`",
+        );
     }
     if !source.exists() {
         return;
@@ -83,14 +117,24 @@ fn variable(variable: &Cursor<'_>) {
     if variable.get("value").is_set() {
         source.forbid("beside `value`");
     }
-    source.exactly_one_of(&["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"]);
+    source.exactly_one_of(&[
+        "fieldRef",
+        "resourceFieldRef",
+        "configMapKeyRef",
+        "secretKeyRef",
+        "fileKeyRef",
+    ]);
     let field = source.get("fieldRef").get("fieldPath");
-    let is_subscript =
-        ["metadata.labels['", "metadata.annotations['"].iter().any(|start| field.text().starts_with(start));
+    let is_subscript = ["metadata.labels['", "metadata.annotations['"]
+        .iter()
+        .any(|start| field.text().starts_with(start));
     if source.get("fieldRef").exists() && !(is_subscript && field.text().ends_with("']")) {
         field.required_one_of(&POD_FIELDS);
     }
-    for reference in [source.get("configMapKeyRef"), source.get("secretKeyRef")].into_iter().filter(Cursor::exists) {
+    for reference in [source.get("configMapKeyRef"), source.get("secretKeyRef")]
+        .into_iter()
+        .filter(Cursor::exists)
+    {
         reference.get("name").required_name(NameRule::Subdomain);
         reference.get("key").required_name(NameRule::DataKey);
     }
@@ -109,7 +153,9 @@ fn resources(resources: &Cursor<'_>) {
                     "use cpu, memory, ephemeral-storage, or a name with a domain",
                 );
             }
-            let Some(quantity) = as_stored(amount.value) else { continue };
+            let Some(quantity) = as_stored(amount.value) else {
+                continue;
+            };
             let limit = as_stored(&resources.value["limits"][name]);
             if quantity.is_negative() {
                 amount.fail("is negative", "use 0 or more");
@@ -125,14 +171,28 @@ fn resources(resources: &Cursor<'_>) {
 
 fn probe(kind: &str, probe: &Cursor<'_>) {
     probe.exactly_one_of(&["exec", "httpGet", "tcpSocket", "grpc"]);
-    for handler in ["httpGet", "tcpSocket", "grpc"].map(|handler| probe.get(handler)).into_iter().filter(Cursor::exists)
+    for handler in ["httpGet", "tcpSocket", "grpc"]
+        .map(|handler| probe.get(handler))
+        .into_iter()
+        .filter(Cursor::exists)
     {
         ports::number(&handler.get("port"));
         ports::name(&handler.get("port"));
         handler.get("scheme").one_of(&["HTTP", "HTTPS"]);
     }
-    for field in ["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "failureThreshold"] {
+    for field in [
+        "initialDelaySeconds",
+        "timeoutSeconds",
+        "periodSeconds",
+        "failureThreshold",
+    ] {
         probe.get(field).in_range(0..=i64::MAX);
     }
-    probe.get("successThreshold").in_range(0..=if kind == "readinessProbe" { i64::MAX } else { 1 });
+    probe.get("successThreshold").in_range(
+        0..=if kind == "readinessProbe" {
+            i64::MAX
+        } else {
+            1
+        },
+    );
 }

@@ -7,14 +7,19 @@ use crate::object::{Fields, NameRule, kinds};
 const MAX_ANNOTATIONS: usize = 256 << 10;
 
 pub(super) fn object(object: &Cursor<'_>) {
-    let (id, metadata) = (object.step.object(), object.get("metadata").coded(Code::NameInvalid));
+    let (id, metadata) = (
+        object.step.object(),
+        object.get("metadata").coded(Code::NameInvalid),
+    );
     // All that is wrong with a generated role's metadata is wrong with the CSV's name or with its account's.
     if object.step.is_generated() && id.kind != "ServiceAccount" {
         return;
     }
     let rule = match id.kind.as_str() {
         "Service" => NameRule::LetterLabel,
-        "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" | "PodDisruptionBudget" => NameRule::PathSegment,
+        "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" | "PodDisruptionBudget" => {
+            NameRule::PathSegment
+        }
         _ => NameRule::Subdomain,
     };
     let (name, prefix) = (metadata.get("name"), metadata.get("generateName"));
@@ -24,13 +29,23 @@ pub(super) fn object(object: &Cursor<'_>) {
         name.required_name(rule);
     }
     if id.is_csv() && id.name.len() > 63 {
-        let problem = format!("has {} characters, but OLM uses it as a label value, which may have 63", id.name.len());
+        let problem = format!(
+            "has {} characters, but OLM uses it as a label value, which may have 63",
+            id.name.len()
+        );
         name.fail(problem, "shorten the CSV's name");
     }
     labels(&metadata.get("labels"));
     annotations(&metadata.get("annotations"));
-    for owner in metadata.get("ownerReferences").items().filter(|owner| owner.value["kind"] != kinds::CSV) {
-        owner.get("uid").coded(Code::WrongType).required("remove the owner reference; OLM fills in only the CSV's UID");
+    for owner in metadata
+        .get("ownerReferences")
+        .items()
+        .filter(|owner| owner.value["kind"] != kinds::CSV)
+    {
+        owner
+            .get("uid")
+            .coded(Code::WrongType)
+            .required("remove the owner reference; OLM fills in only the CSV's UID");
     }
 }
 
@@ -46,21 +61,34 @@ pub(super) fn annotations(annotations: &Cursor<'_>) {
     for (key, value) in annotations.entries() {
         value.judge_name("has the key", &key.to_lowercase(), NameRule::Qualified);
     }
-    let sizes = || annotations.value.entries().map(|(key, value)| (key.len() + value.text().len(), key));
+    let sizes = || {
+        annotations
+            .value
+            .entries()
+            .map(|(key, value)| (key.len() + value.text().len(), key))
+    };
     let total: usize = sizes().map(|(size, _)| size).sum();
     if let Some((_, largest)) = sizes().max().filter(|_| total > MAX_ANNOTATIONS) {
-        annotations
-            .fail(format!("hold {total} bytes, and the limit is {MAX_ANNOTATIONS}"), format!("shorten `{largest}`"));
+        annotations.fail(
+            format!("hold {total} bytes, and the limit is {MAX_ANNOTATIONS}"),
+            format!("shorten `{largest}`"),
+        );
     }
 }
 
 pub(in crate::check) fn selector(selector: &Cursor<'_>) {
     labels(&selector.get("matchLabels"));
-    for expression in selector.coded(Code::LabelInvalid).get("matchExpressions").items() {
+    for expression in selector
+        .coded(Code::LabelInvalid)
+        .get("matchExpressions")
+        .items()
+    {
         let (operator, values) = (expression.get("operator"), expression.get("values"));
         expression.get("key").required_name(NameRule::Qualified);
         operator.required_one_of(&["In", "NotIn", "Exists", "DoesNotExist"]);
-        values.items().for_each(|value| value.named(NameRule::LabelValue));
+        values
+            .items()
+            .for_each(|value| value.named(NameRule::LabelValue));
         match operator.text() {
             "In" | "NotIn" => _ = values.required("list at least one value"),
             _ if values.is_set() => values.forbid("with this operator"),

@@ -34,15 +34,18 @@ const REMOVED: [(&str, &str, u64); 5] = [
 
 fn objects(subject: &Subject<'_>) {
     for &step in &subject.new.steps {
-        let Some(known) = kinds::olm_kind(&step.object().kind) else { continue };
+        let Some(known) = kinds::olm_kind(&step.object().kind) else {
+            continue;
+        };
         let object = subject.at(step, Code::WrongType);
         metadata::object(&object);
         let size = step.body.to_json().len();
         if size > ETCD_LIMIT {
             let hint = "shrink it, for example by generating CRDs without descriptions";
-            object
-                .coded(Code::ObjectTooLarge)
-                .fail(format!("has {size} bytes as JSON, and etcd stores {ETCD_LIMIT}"), hint);
+            object.coded(Code::ObjectTooLarge).fail(
+                format!("has {size} bytes as JSON, and etcd stores {ETCD_LIMIT}"),
+                hint,
+            );
         }
         if !is_current(subject, &object, known) {
             continue;
@@ -93,14 +96,24 @@ fn is_current(subject: &Subject<'_>, object: &Cursor<'_>, known: &OlmKind) -> bo
         return true;
     }
     let hint = format!("convert it to {}", known.api_version);
-    match REMOVED.iter().find(|row| (row.0, row.1) == (stated.text(), known.kind)) {
+    match REMOVED
+        .iter()
+        .find(|row| (row.0, row.1) == (stated.text(), known.kind))
+    {
         Some(&(_, _, minor)) if subject.kube_version.minor < minor => {}
-        Some((version, _, minor)) => stated.fail(format!("is {version}, which Kubernetes 1.{minor} removed"), hint),
-        None if stated.text().is_empty() => {
-            stated.fail("is missing", format!("add `apiVersion: {}`", known.api_version))
-        }
+        Some((version, _, minor)) => stated.fail(
+            format!("is {version}, which Kubernetes 1.{minor} removed"),
+            hint,
+        ),
+        None if stated.text().is_empty() => stated.fail(
+            "is missing",
+            format!("add `apiVersion: {}`", known.api_version),
+        ),
         None if is_built_in || object.step.object().group != known.group() => {
-            stated.fail(format!("is {}, which serves no {}", stated.text(), known.kind), hint);
+            stated.fail(
+                format!("is {}, which serves no {}", stated.text(), known.kind),
+                hint,
+            );
         }
         None => {}
     }

@@ -14,8 +14,15 @@ const LIST_TYPE: &str = "x-kubernetes-list-type";
 const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
 const MAP_TYPE: &str = "x-kubernetes-map-type";
 const RULES: &str = "x-kubernetes-validations";
-const UNSUPPORTED: [&str; 7] =
-    ["$ref", "$schema", "id", "definitions", "dependencies", "patternProperties", "additionalItems"];
+const UNSUPPORTED: [&str; 7] = [
+    "$ref",
+    "$schema",
+    "id",
+    "definitions",
+    "dependencies",
+    "patternProperties",
+    "additionalItems",
+];
 const STRUCTURE: [&str; 13] = [
     "type",
     "description",
@@ -35,7 +42,9 @@ const STRUCTURE: [&str; 13] = [
 pub(super) fn root(schema: &Cursor<'_>, version: &str) {
     let named = schema.within(format!("{}, the schema of {version}", schema.step.object()));
     if !matches!(schema.value["type"].text(), "" | "object") {
-        named.get("type").fail("is not `object`", "write `type: object`");
+        named
+            .get("type")
+            .fail("is not `object`", "write `type: object`");
     }
     if schema.value["nullable"] == true {
         named.get("nullable").forbid("at the root");
@@ -45,17 +54,26 @@ pub(super) fn root(schema: &Cursor<'_>, version: &str) {
     }
     resource_fields(&named);
     let metadata = named.get("properties").get("metadata");
-    for (key, member) in
-        metadata.entries().filter(|(key, _)| matches!(*key, "description" | "required" | "default" | "title"))
+    for (key, member) in metadata
+        .entries()
+        .filter(|(key, _)| matches!(*key, "description" | "required" | "default" | "title"))
     {
         if member.is_set() {
-            member
-                .fail(format!("is not allowed, as the server owns the {key} of metadata"), "leave only `type: object`");
+            member.fail(
+                format!("is not allowed, as the server owns the {key} of metadata"),
+                "leave only `type: object`",
+            );
         }
     }
-    for (_, member) in metadata.get("properties").entries().filter(|(key, _)| !matches!(*key, "name" | "generateName"))
+    for (_, member) in metadata
+        .get("properties")
+        .entries()
+        .filter(|(key, _)| !matches!(*key, "name" | "generateName"))
     {
-        member.fail("is not allowed: of metadata, only name and generateName can be restricted", "remove it");
+        member.fail(
+            "is not allowed: of metadata, only name and generateName can be restricted",
+            "remove it",
+        );
     }
     alternatives(&named).for_each(|alternative| specified_outside(&alternative, schema.value));
     field(&named, version, "");
@@ -65,31 +83,55 @@ pub(super) fn root(schema: &Cursor<'_>, version: &str) {
 fn field(schema: &Cursor<'_>, version: &str, name: &str) {
     let value = schema.value;
     if value[PRESERVE] != true && value[INT_OR_STRING] != true {
-        schema.get("type").required(&format!("give the field a type, or set `{PRESERVE}: true`"));
+        schema
+            .get("type")
+            .required(&format!("give the field a type, or set `{PRESERVE}: true`"));
     }
-    schema.get("type").one_of(&["object", "array", "string", "integer", "number", "boolean"]);
+    schema
+        .get("type")
+        .one_of(&["object", "array", "string", "integer", "number", "boolean"]);
     if value["type"] == "array" && !value["items"].is_object() {
-        schema.get("items").fail("is missing, or is a list", "give the array one schema for all its items");
+        schema.get("items").fail(
+            "is missing, or is a list",
+            "give the array one schema for all its items",
+        );
     }
     let additional = &value["additionalProperties"];
     if !value["properties"].is_blank() && (additional.is_object() || additional == false) {
-        schema.get("additionalProperties").forbid("beside `properties`");
+        schema
+            .get("additionalProperties")
+            .forbid("beside `properties`");
     }
     keywords(schema);
     extensions(schema);
     list_type(schema);
     defaults::check(&schema.coded(Code::DefaultInvalid));
-    alternatives(schema).for_each(|alternative| validation_only(&alternative, value[INT_OR_STRING] == true));
+    alternatives(schema)
+        .for_each(|alternative| validation_only(&alternative, value[INT_OR_STRING] == true));
 
     let descend = |member: Cursor<'_>, name: String| {
         if member.value.is_object() || member.value.is_null() {
-            field(&member.within(format!("{}, {version} field {name}", schema.step.object())), version, &name);
+            field(
+                &member.within(format!("{}, {version} field {name}", schema.step.object())),
+                version,
+                &name,
+            );
         }
     };
     for (key, member) in schema.get("properties").entries() {
-        descend(member, if name.is_empty() { key.to_owned() } else { format!("{name}.{key}") });
+        descend(
+            member,
+            if name.is_empty() {
+                key.to_owned()
+            } else {
+                format!("{name}.{key}")
+            },
+        );
     }
-    for key in ["items", "additionalProperties"].into_iter().filter(|key| value[key].is_object()) {
+    for key in ["items", "additionalProperties"]
+        .into_iter()
+        .filter(|key| value[key].is_object())
+    {
         descend(schema.get(key), format!("{name}[*]"));
     }
 }
@@ -98,19 +140,25 @@ fn field(schema: &Cursor<'_>, version: &str, name: &str) {
 fn keywords(schema: &Cursor<'_>) {
     for (key, member) in schema.value.entries() {
         match key {
-            _ if UNSUPPORTED.contains(&key) && !member.is_blank() && member != "" => schema.get(key).forbid("in a CRD"),
-            "uniqueItems" if member == true => {
-                schema.get(key).fail("cannot be true", format!("use `{LIST_TYPE}: set`"))
+            _ if UNSUPPORTED.contains(&key) && !member.is_blank() && member != "" => {
+                schema.get(key).forbid("in a CRD")
             }
+            "uniqueItems" if member == true => schema
+                .get(key)
+                .fail("cannot be true", format!("use `{LIST_TYPE}: set`")),
             PRESERVE if member == false => schema.get(key).fail("cannot be false", "remove it"),
             "pattern" => {
                 if let Some(fault) = pattern_fault(member.text()) {
-                    schema
-                        .get(key)
-                        .fail(format!("is no RE2 expression: it has {fault}"), "rewrite it, or use a CEL rule");
+                    schema.get(key).fail(
+                        format!("is no RE2 expression: it has {fault}"),
+                        "rewrite it, or use a CEL rule",
+                    );
                 }
             }
-            RULES => schema.get(key).items().for_each(|rule| cel::check(&rule.get("rule"), schema.value)),
+            RULES => schema
+                .get(key)
+                .items()
+                .for_each(|rule| cel::check(&rule.get("rule"), schema.value)),
             _ => {}
         }
     }
@@ -133,14 +181,22 @@ fn pattern_fault(pattern: &str) -> Option<&'static str> {
                 [b'u' | b'Z' | b'h' | b'e' | b'c' | b'k', ..] => return Some("an unknown escape"),
                 _ => rest = &rest[rest.ceil_char_boundary(1)..],
             },
-            '[' if in_class && rest.starts_with(':') => rest = rest.split_once(":]").map_or(rest, |(_, after)| after),
+            '[' if in_class && rest.starts_with(':') => {
+                rest = rest.split_once(":]").map_or(rest, |(_, after)| after)
+            }
             '[' if !in_class => {
                 // A `]` right at the start of a class is a member of it.
-                rest = rest.strip_prefix("^]").or(rest.strip_prefix(']')).unwrap_or(rest);
+                rest = rest
+                    .strip_prefix("^]")
+                    .or(rest.strip_prefix(']'))
+                    .unwrap_or(rest);
                 in_class = true;
             }
             _ if in_class => in_class = next != ']',
-            '(' if ["?=", "?!", "?<=", "?<!", "?>"].iter().any(|start| rest.starts_with(start)) => {
+            '(' if ["?=", "?!", "?<=", "?<!", "?>"]
+                .iter()
+                .any(|start| rest.starts_with(start)) =>
+            {
                 return Some("a lookaround");
             }
             '(' => depth += 1,
@@ -148,7 +204,10 @@ fn pattern_fault(pattern: &str) -> Option<&'static str> {
             ')' => depth -= 1,
             '{' => {
                 let counts = rest.split_once('}').map_or("", |(counts, _)| counts);
-                if counts.split(',').any(|count| count.parse::<u32>().is_ok_and(|count| count > 1000)) {
+                if counts
+                    .split(',')
+                    .any(|count| count.parse::<u32>().is_ok_and(|count| count > 1000))
+                {
                     return Some("a repetition count above 1000");
                 }
             }
@@ -161,33 +220,47 @@ fn pattern_fault(pattern: &str) -> Option<&'static str> {
 fn extensions(schema: &Cursor<'_>) {
     let value = schema.value;
     if value[INT_OR_STRING] == true && (value[PRESERVE] == true || value[EMBEDDED] == true) {
-        schema.get(INT_OR_STRING).forbid("on a field that keeps unknown fields or embeds a resource");
+        schema
+            .get(INT_OR_STRING)
+            .forbid("on a field that keeps unknown fields or embeds a resource");
     }
     if value[EMBEDDED] == true {
         resource_fields(schema);
-        if value["type"] != "object" || (value["properties"].is_blank() && value[PRESERVE] != true) {
-            schema
-                .get(EMBEDDED)
-                .fail("needs an object with fields", format!("use `type: object`, with properties or `{PRESERVE}`"));
+        if value["type"] != "object" || (value["properties"].is_blank() && value[PRESERVE] != true)
+        {
+            schema.get(EMBEDDED).fail(
+                "needs an object with fields",
+                format!("use `type: object`, with properties or `{PRESERVE}`"),
+            );
         }
     }
-    for (key, needed, allowed) in
-        [(MAP_TYPE, "object", &["granular", "atomic"][..]), (LIST_TYPE, "array", &["atomic", "set", "map"])]
-    {
+    for (key, needed, allowed) in [
+        (MAP_TYPE, "object", &["granular", "atomic"][..]),
+        (LIST_TYPE, "array", &["atomic", "set", "map"]),
+    ] {
         if !value[key].is_null() {
             schema.get(key).one_of(allowed);
             if value["type"] != needed {
-                schema.get(key).forbid(&format!("unless the type is {needed}"));
+                schema
+                    .get(key)
+                    .forbid(&format!("unless the type is {needed}"));
             }
         }
     }
 }
 
 fn resource_fields(schema: &Cursor<'_>) {
-    for (key, needed) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")] {
+    for (key, needed) in [
+        ("apiVersion", "string"),
+        ("kind", "string"),
+        ("metadata", "object"),
+    ] {
         let member = schema.get("properties").get(key);
         if member.exists() && member.value["type"] != needed {
-            member.get("type").fail(format!("is not `{needed}`"), format!("write `type: {needed}`"));
+            member.get("type").fail(
+                format!("is not `{needed}`"),
+                format!("write `type: {needed}`"),
+            );
         }
     }
 }
@@ -199,7 +272,10 @@ fn list_type(schema: &Cursor<'_>) {
         schema.get(LIST_KEYS).forbid("unless the list type is map");
     }
     if matches!(kind, "map" | "set") && items["nullable"] == true {
-        schema.get("items").get("nullable").forbid("in a set or map list");
+        schema
+            .get("items")
+            .get("nullable")
+            .forbid("in a set or map list");
     }
     let is_granular = match items["type"].text() {
         "object" => items[MAP_TYPE] != "atomic",
@@ -207,18 +283,23 @@ fn list_type(schema: &Cursor<'_>) {
         _ => false,
     };
     if kind == "set" && is_granular {
-        schema
-            .get(LIST_TYPE)
-            .fail("is set, but the items are neither scalars nor atomic", "use `map` with keys, or `atomic`");
+        schema.get(LIST_TYPE).fail(
+            "is set, but the items are neither scalars nor atomic",
+            "use `map` with keys, or `atomic`",
+        );
     }
     if kind != "map" {
         return;
     }
     let keys = schema.get(LIST_KEYS);
-    keys.required("list the fields that identify an item").unique_by(Value::as_str);
+    keys.required("list the fields that identify an item")
+        .unique_by(Value::as_str);
     for key in keys.items() {
         let member = &items["properties"][key.text()];
-        if items["type"] != "object" || member.is_null() || matches!(member["type"].text(), "object" | "array") {
+        if items["type"] != "object"
+            || member.is_null()
+            || matches!(member["type"].text(), "object" | "array")
+        {
             key.fail(
                 format!("is `{}`, which is no scalar field of the items", key.text()),
                 "name a string, number or boolean field",
@@ -235,23 +316,35 @@ fn list_type(schema: &Cursor<'_>) {
 }
 
 fn alternatives<'c>(schema: &Cursor<'c>) -> impl Iterator<Item = Cursor<'c>> {
-    let present = ["allOf", "anyOf", "oneOf"].into_iter().filter(|key| schema.value[key].is_array());
+    let present = ["allOf", "anyOf", "oneOf"]
+        .into_iter()
+        .filter(|key| schema.value[key].is_array());
     let negated = schema.value["not"].is_object().then(|| schema.get("not"));
-    present.flat_map(|key| schema.get(key).items()).chain(negated)
+    present
+        .flat_map(|key| schema.get(key).items())
+        .chain(negated)
 }
 
 fn validation_only(schema: &Cursor<'_>, is_int_or_string: bool) {
     keywords(schema);
     // The server knows `anyOf: [{type: integer}, {type: string}]` as a way to say int-or-string.
-    let spells_int_or_string =
-        schema.value.entries().count() == 1 && matches!(schema.value["type"].text(), "integer" | "string");
-    for key in STRUCTURE.into_iter().filter(|key| schema.get(key).is_set() && schema.value[key] != false) {
+    let spells_int_or_string = schema.value.entries().count() == 1
+        && matches!(schema.value["type"].text(), "integer" | "string");
+    for key in STRUCTURE
+        .into_iter()
+        .filter(|key| schema.get(key).is_set() && schema.value[key] != false)
+    {
         if !(is_int_or_string && spells_int_or_string) {
-            schema.get(key).fail("is not allowed inside allOf, anyOf, oneOf or not", "move it to the field itself");
+            schema.get(key).fail(
+                "is not allowed inside allOf, anyOf, oneOf or not",
+                "move it to the field itself",
+            );
         }
     }
     alternatives(schema).for_each(|inner| validation_only(&inner, is_int_or_string));
-    let items = schema.value["items"].is_object().then(|| schema.get("items"));
+    let items = schema.value["items"]
+        .is_object()
+        .then(|| schema.get("items"));
     schema
         .get("properties")
         .entries()
@@ -264,10 +357,15 @@ fn validation_only(schema: &Cursor<'_>, is_int_or_string: bool) {
 fn specified_outside(alternative: &Cursor<'_>, structure: &Value) {
     alternatives(alternative).for_each(|inner| specified_outside(&inner, structure));
     for (key, member) in alternative.get("properties").entries() {
-        match structure["properties"].get(key).or(structure.get("additionalProperties")) {
+        match structure["properties"]
+            .get(key)
+            .or(structure.get("additionalProperties"))
+        {
             Some(outside) => specified_outside(&member, outside),
-            None => member
-                .fail("is validated here, but not declared beside the logical keyword", "add it to `properties` there"),
+            None => member.fail(
+                "is validated here, but not declared beside the logical keyword",
+                "add it to `properties` there",
+            ),
         }
     }
 }

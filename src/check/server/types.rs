@@ -20,16 +20,31 @@ const NO_QUANTITY: Value = Value::Bool(false);
 pub(super) fn object(object: &Cursor<'_>) {
     let mut value = object.value.clone();
     quantity_paths::for_each_quantity(&mut value, &mut |quantity, _| {
-        *quantity = if quantity.is_null() || Quantity::of(quantity).is_some() { "0".into() } else { NO_QUANTITY };
+        *quantity = if quantity.is_null() || Quantity::of(quantity).is_some() {
+            "0".into()
+        } else {
+            NO_QUANTITY
+        };
     });
     // The types refuse any API version but their own, which has its own rule.
     value.remove("apiVersion");
     match object.step.object().kind.as_str() {
         kinds::CSV => {
-            let listed = object.get("spec").get("install").get("spec").get("deployments");
-            for (deployment, prepared) in listed.items().zip(value["spec"]["install"]["spec"]["deployments"].items()) {
-                let deployment = deployment.within(format!("Deployment {}", deployment.get("name").text()));
-                decode::<Option<apps::v1::DeploymentSpec>>(&deployment.get("spec"), prepared["spec"].clone());
+            let listed = object
+                .get("spec")
+                .get("install")
+                .get("spec")
+                .get("deployments");
+            for (deployment, prepared) in listed
+                .items()
+                .zip(value["spec"]["install"]["spec"]["deployments"].items())
+            {
+                let deployment =
+                    deployment.within(format!("Deployment {}", deployment.get("name").text()));
+                decode::<Option<apps::v1::DeploymentSpec>>(
+                    &deployment.get("spec"),
+                    prepared["spec"].clone(),
+                );
             }
         }
         kinds::CRD => decode::<apiextensions::v1::CustomResourceDefinition>(object, value),
@@ -53,7 +68,8 @@ type Failure = serde_path_to_error::Error<serde_json::Error>;
 fn decode<T: DeserializeOwned>(at: &Cursor<'_>, value: Value) {
     let attempt = |value: &Value, unknown: &mut dyn FnMut(serde_ignored::Path<'_>)| {
         let mut note = |path: serde_ignored::Path<'_>| unknown(path);
-        serde_path_to_error::deserialize::<_, T>(serde_ignored::Deserializer::new(value, &mut note)).err()
+        serde_path_to_error::deserialize::<_, T>(serde_ignored::Deserializer::new(value, &mut note))
+            .err()
     };
     report(at, value, &attempt);
 }
@@ -65,17 +81,34 @@ fn report(at: &Cursor<'_>, mut value: Value, attempt: Attempt<'_>) {
     let mut unknown = Vec::new();
     for _ in 0..MAX_PASSES {
         unknown.clear();
-        let Some(failure) = attempt(&value, &mut |path| unknown.push(ignored_path(&path))) else { break };
+        let Some(failure) = attempt(&value, &mut |path| unknown.push(ignored_path(&path))) else {
+            break;
+        };
         let (path, cause) = (error_path(failure.path()), failure.inner().to_string());
         let found = path.find(at.value);
         let (expected, stand_in) = expectation(&cause);
         if cause.contains("Quantity") {
-            let problem = format!("is {}, which is no quantity", shorten(&found.to_string(), 40));
-            at.fail_below(&path, problem, "write a number with an optional suffix, such as 500m, 1.5, 128Mi or 1G");
+            let problem = format!(
+                "is {}, which is no quantity",
+                shorten(&found.to_string(), 40)
+            );
+            at.fail_below(
+                &path,
+                problem,
+                "write a number with an optional suffix, such as 500m, 1.5, 128Mi or 1G",
+            );
         } else if !found.is_null() {
             // Never the decoder's own words, which quote the value, and that may be a secret.
-            let actual = if found.is_string() && expected == "base64" { "other text" } else { type_name(found) };
-            at.fail_below(&path, format!("must be {expected}, but is {actual}"), wrong_type_hint(expected, found));
+            let actual = if found.is_string() && expected == "base64" {
+                "other text"
+            } else {
+                type_name(found)
+            };
+            at.fail_below(
+                &path,
+                format!("must be {expected}, but is {actual}"),
+                wrong_type_hint(expected, found),
+            );
         }
         match path.find_mut(&mut value) {
             Some(place) if *place != stand_in => *place = stand_in,
@@ -83,8 +116,15 @@ fn report(at: &Cursor<'_>, mut value: Value, attempt: Attempt<'_>) {
         }
     }
     let at = at.coded(Code::UnknownField);
-    for path in unknown.iter().filter(|path| !path.find(at.value).is_blank()) {
-        at.fail_below(path, "is no known field, and is dropped", "check its spelling and indentation, or remove it");
+    for path in unknown
+        .iter()
+        .filter(|path| !path.find(at.value).is_blank())
+    {
+        at.fail_below(
+            path,
+            "is no known field, and is dropped",
+            "check its spelling and indentation, or remove it",
+        );
     }
 }
 
@@ -100,10 +140,15 @@ fn expectation(cause: &str) -> (&'static str, Value) {
         _ if cause.contains("IntOrString") || cause.contains("32-bit integer") => {
             ("a whole number or a string", json!(0))
         }
-        _ if cause.starts_with("invalid type") && !cause.contains("base64") && !cause.contains("time") => {
+        _ if cause.starts_with("invalid type")
+            && !cause.contains("base64")
+            && !cause.contains("time") =>
+        {
             ("a map", json!({}))
         }
-        _ if cause.contains("time") || cause.contains("parse") => ("a timestamp", json!("2000-01-01T00:00:00Z")),
+        _ if cause.contains("time") || cause.contains("parse") => {
+            ("a timestamp", json!("2000-01-01T00:00:00Z"))
+        }
         _ => ("base64", json!("")),
     }
 }
@@ -135,8 +180,8 @@ fn ignored_path(path: &serde_ignored::Path<'_>) -> FieldPath {
         Path::Root => FieldPath::default(),
         Path::Seq { parent, index } => ignored_path(parent).child(*index),
         Path::Map { parent, key } => ignored_path(parent).child(key.as_str()),
-        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => {
-            ignored_path(parent)
-        }
+        Path::Some { parent }
+        | Path::NewtypeStruct { parent }
+        | Path::NewtypeVariant { parent } => ignored_path(parent),
     }
 }

@@ -28,12 +28,26 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
     let (mut rest, mut seconds) = (text, 0.0);
     loop {
         let (number, after) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
-        let (unit, next) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
-        let factor = [("ms", 0.001), ("", 1.0), ("s", 1.0), ("m", 60.0), ("h", 3600.0)]
-            .into_iter()
-            .find(|known| known.0 == unit);
-        seconds +=
-            number.parse::<f64>().ok().zip(factor).map(|(number, (_, factor))| number * factor).ok_or(EXPECTED)?;
+        let (unit, next) = after.split_at(
+            after
+                .find(|c: char| !c.is_alphabetic())
+                .unwrap_or(after.len()),
+        );
+        let factor = [
+            ("ms", 0.001),
+            ("", 1.0),
+            ("s", 1.0),
+            ("m", 60.0),
+            ("h", 3600.0),
+        ]
+        .into_iter()
+        .find(|known| known.0 == unit);
+        seconds += number
+            .parse::<f64>()
+            .ok()
+            .zip(factor)
+            .map(|(number, (_, factor))| number * factor)
+            .ok_or(EXPECTED)?;
         rest = next;
         if rest.is_empty() {
             return if seconds == 0.0 {
@@ -93,7 +107,12 @@ pub(in crate::cli) struct Approve {
     /// The InstallPlan's name
     pub name: String,
     /// The saved plan or snapshot that was reviewed, or its bundle
-    #[arg(long, value_name = "FILE", required_unless_present = "fingerprint", conflicts_with = "fingerprint")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        required_unless_present = "fingerprint",
+        conflicts_with = "fingerprint"
+    )]
     pub expect: Option<PathBuf>,
     /// The fingerprint that was reviewed
     #[arg(long, value_name = "sha256:HEX", value_parser = parsed::<Fingerprint>)]

@@ -151,7 +151,11 @@ pub(super) enum Denied {
 /// An option's error, without the prefix that a finding has.
 fn parsed<T: std::str::FromStr<Err = crate::Error>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error: crate::Error| {
-        error.findings().iter().map(|each| format!("{}; {}", each.message, each.hint)).collect()
+        error
+            .findings()
+            .iter()
+            .map(|each| format!("{}; {}", each.message, each.hint))
+            .collect()
     })
 }
 

@@ -28,7 +28,11 @@ pub(in crate::cli) enum Steps {
 
 impl From<Steps> for crate::StepForm {
     fn from(steps: Steps) -> Self {
-        if steps == Steps::Inline { Self::Inline } else { Self::Reference }
+        if steps == Steps::Inline {
+            Self::Inline
+        } else {
+            Self::Reference
+        }
     }
 }
 
@@ -83,9 +87,16 @@ pub(in crate::cli) struct Shard {
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
-    let numbers = text.split_once('/').and_then(|(number, count)| number.parse::<u64>().ok().zip(count.parse().ok()));
+    let numbers = text
+        .split_once('/')
+        .and_then(|(number, count)| number.parse::<u64>().ok().zip(count.parse().ok()));
     let valid = numbers.filter(|&(number, count)| (1..=count).contains(&number));
-    valid.map(|(number, count)| Shard { index: number - 1, count }).ok_or("write I/N, with I from 1 to N")
+    valid
+        .map(|(number, count)| Shard {
+            index: number - 1,
+            count,
+        })
+        .ok_or("write I/N, with I from 1 to N")
 }
 
 #[derive(Args)]

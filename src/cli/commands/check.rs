@@ -17,12 +17,21 @@ pub(in crate::cli) fn run(args: &Check) -> Outcome {
     let mut report = Report::begin(args.output)?;
     let (mut exit, mut summary) = (Exit::Fine, String::new());
     match planner {
-        Ok(planner) if args.each.each => summary = check_each(args, &loader, &planner, &mut report)?,
+        Ok(planner) if args.each.each => {
+            summary = check_each(args, &loader, &planner, &mut report)?
+        }
         planner => {
             // With an old version that cannot be read, the new one is still checked on its own.
-            let mut findings = planner.as_ref().err().map_or(Vec::new(), |error| error.findings().to_vec());
+            let mut findings = planner
+                .as_ref()
+                .err()
+                .map_or(Vec::new(), |error| error.findings().to_vec());
             let planner = planner.or_else(|_| args.bundles.planning.planner(&loader));
-            findings.extend(planner.iter().flat_map(|planner| check(args, &loader, planner, &args.bundles.sources)));
+            findings.extend(
+                planner
+                    .iter()
+                    .flat_map(|planner| check(args, &loader, planner, &args.bundles.sources)),
+            );
             if findings.iter().any(|finding| is_misuse(args, finding)) {
                 exit = Exit::Unusable;
             }
@@ -40,10 +49,17 @@ pub(in crate::cli) fn run(args: &Check) -> Outcome {
 
 /// A bundle that is broken is an answer. One that is not there, or a bad option, is not.
 fn is_misuse(args: &Check, finding: &Finding) -> bool {
-    let mut named = args.bundles.sources.iter().chain(&args.from).chain(&args.bundles.planning.installed);
+    let mut named = args
+        .bundles
+        .sources
+        .iter()
+        .chain(&args.from)
+        .chain(&args.bundles.planning.installed);
     match finding.code {
         Code::InvalidOption | Code::RegistryFailed => true,
-        Code::UnreadableInput => named.any(|source| finding.file.as_deref().map(Path::new) == Some(source)),
+        Code::UnreadableInput => {
+            named.any(|source| finding.file.as_deref().map(Path::new) == Some(source))
+        }
         _ => false,
     }
 }
@@ -57,8 +73,16 @@ fn check(args: &Check, loader: &Loader, planner: &Planner, sources: &[PathBuf]) 
         }
     }
     if !bundles.is_empty() {
-        let planner = if args.from.is_empty() { planner.clone() } else { planner.clone().across_renames() };
-        findings.extend(Checker::new(planner).kube_version(args.kube_version).check(&bundles));
+        let planner = if args.from.is_empty() {
+            planner.clone()
+        } else {
+            planner.clone().across_renames()
+        };
+        findings.extend(
+            Checker::new(planner)
+                .kube_version(args.kube_version)
+                .check(&bundles),
+        );
     }
     findings
 }
@@ -66,7 +90,8 @@ fn check(args: &Check, loader: &Loader, planner: &Planner, sources: &[PathBuf]) 
 fn tuned(args: &Check, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.retain(|finding| !args.allow.contains(&finding.code) || is_misuse(args, finding));
     for finding in &mut findings {
-        if args.deny.contains(&Denied::Warnings) || args.deny.contains(&Denied::Code(finding.code)) {
+        if args.deny.contains(&Denied::Warnings) || args.deny.contains(&Denied::Code(finding.code))
+        {
             finding.severity = Severity::Error;
         }
     }
@@ -74,12 +99,24 @@ fn tuned(args: &Check, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
-fn check_each(args: &Check, loader: &Loader, planner: &Planner, report: &mut Report) -> Result<String, Failure> {
+fn check_each(
+    args: &Check,
+    loader: &Loader,
+    planner: &Planner,
+    report: &mut Report,
+) -> Result<String, Failure> {
     let paths = args.each.paths(&args.bundles.sources, loader);
-    let predecessors = if args.upgrades { predecessors(args, loader, &paths)? } else { BTreeMap::new() };
+    let predecessors = if args.upgrades {
+        predecessors(args, loader, &paths)?
+    } else {
+        BTreeMap::new()
+    };
     let work = |path: &Path| {
         // A broken predecessor is reported on its own turn.
-        let old = predecessors.get(path).and_then(|old| loader.bundles(old).ok()).unwrap_or_default();
+        let old = predecessors
+            .get(path)
+            .and_then(|old| loader.bundles(old).ok())
+            .unwrap_or_default();
         let planner = old.iter().fold(planner.clone(), Planner::installed_bundle);
         tuned(args, check(args, loader, &planner, &[path.to_owned()]))
     };
@@ -88,9 +125,15 @@ fn check_each(args: &Check, loader: &Loader, planner: &Planner, report: &mut Rep
         failing += usize::from(findings.iter().any(Finding::is_error));
         report.add(&findings).map(|()| true)
     })?;
-    let upgrades =
-        if args.upgrades { format!(" and {}", terminal::count(predecessors.len(), "upgrade")) } else { String::new() };
-    Ok(format!("{}{upgrades} checked, {failing} with errors: ", terminal::count(paths.len(), "bundle")))
+    let upgrades = if args.upgrades {
+        format!(" and {}", terminal::count(predecessors.len(), "upgrade"))
+    } else {
+        String::new()
+    };
+    Ok(format!(
+        "{}{upgrades} checked, {failing} with errors: ",
+        terminal::count(paths.len(), "bundle")
+    ))
 }
 
 /// All that is kept of a bundle between the two passes.
@@ -102,7 +145,11 @@ struct Entry {
 }
 
 /// For each path, the bundle that it replaces, or else the newest that it skips.
-fn predecessors(args: &Check, loader: &Loader, paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, PathBuf>, Failure> {
+fn predecessors(
+    args: &Check,
+    loader: &Loader,
+    paths: &[PathBuf],
+) -> Result<BTreeMap<PathBuf, PathBuf>, Failure> {
     let describe = |path: &Path, bundle: &Bundle| {
         let csv = &bundle.0.csv.manifest;
         let version = crate::bundle::csv::tolerant_version(csv.outline()["spec"]["version"].text());
@@ -115,16 +162,27 @@ fn predecessors(args: &Check, loader: &Loader, paths: &[PathBuf]) -> Result<BTre
         (bundle.package().clone(), entry)
     };
     let mut packages = BTreeMap::<PackageName, Vec<Entry>>::new();
-    let work = |path: &Path| Some(describe(path, loader.unchecked_bundles(path).ok()?.first()?));
+    let work = |path: &Path| {
+        Some(describe(
+            path,
+            loader.unchecked_bundles(path).ok()?.first()?,
+        ))
+    };
     args.each.run(paths, work, |_, found| {
-        found.into_iter().for_each(|(package, entry)| packages.entry(package).or_default().push(entry));
+        found
+            .into_iter()
+            .for_each(|(package, entry)| packages.entry(package).or_default().push(entry));
         Ok(true)
     })?;
     let pair = |new: &Entry, all: &[Entry]| {
-        let earlier =
-            all.iter().filter(|old| old.name != new.name && new.edges.lead_from(&old.name, old.version.as_ref()));
+        let earlier = all.iter().filter(|old| {
+            old.name != new.name && new.edges.lead_from(&old.name, old.version.as_ref())
+        });
         let old = earlier.max_by_key(|old| (new.edges.replaces == old.name, &old.version))?;
         Some((new.path.clone(), old.path.clone()))
     };
-    Ok(packages.values().flat_map(|all| all.iter().filter_map(|new| pair(new, all))).collect())
+    Ok(packages
+        .values()
+        .flat_map(|all| all.iter().filter_map(|new| pair(new, all)))
+        .collect())
 }

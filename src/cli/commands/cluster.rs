@@ -22,51 +22,87 @@ async fn open(writing: &Writing) -> Result<Session, Failure> {
         DryRun::Server => cluster::DryRun::Server,
         DryRun::Client => cluster::DryRun::Client,
     };
-    Ok(Session { cluster: session.cluster.dry_run(dry_run), ..session })
+    Ok(Session {
+        cluster: session.cluster.dry_run(dry_run),
+        ..session
+    })
 }
 
 fn dry_suffix(writing: &Writing) -> &'static str {
-    if writing.dry_run == DryRun::None { "" } else { " (dry run)" }
+    if writing.dry_run == DryRun::None {
+        ""
+    } else {
+        " (dry run)"
+    }
 }
 
 fn announce(session: &Session, namespace: &str, writing: &Writing) {
-    let place = format!("namespace {namespace} on {}{}", session.server, dry_suffix(writing));
+    let place = format!(
+        "namespace {namespace} on {}{}",
+        session.server,
+        dry_suffix(writing)
+    );
     terminal::note(&format!("{}\n", terminal::safe(&place)));
 }
 
 fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| terminal::note(&message("warning", warning, None)));
+    warnings
+        .iter()
+        .for_each(|warning| terminal::note(&message("warning", warning, None)));
 }
 
 /// Bundles, or one saved plan. No option may contradict what such a plan has fixed.
 fn read(sources: &[PathBuf], planning: &Planning, loader: &Loader) -> Result<Version, Failure> {
-    let [source] = sources else { return Ok(Version::Bundles(inputs::bundles(loader, sources)?)) };
+    let [source] = sources else {
+        return Ok(Version::Bundles(inputs::bundles(loader, sources)?));
+    };
     let version = Version::read(loader, source)?;
     if let Some(target) = version.target() {
-        let replans =
-            !(planning.replaces.is_empty() && planning.installed.is_empty() && planning.drop_annotation.is_empty());
+        let replans = !(planning.replaces.is_empty()
+            && planning.installed.is_empty()
+            && planning.drop_annotation.is_empty());
         if replans || planning.planner_for(target, loader)?.target != *target {
             let message = format!(
                 "{} is a finished plan for the namespace {}, and the options ask for another",
                 source.display(),
                 target.namespace
             );
-            return Err(Failure::Usage(message, "leave those options out, or give the bundle instead"));
+            return Err(Failure::Usage(
+                message,
+                "leave those options out, or give the bundle instead",
+            ));
         }
     }
     Ok(version)
 }
 
-fn planner(planning: &Planning, version: &Version, session: &Session, loader: &Loader) -> Result<Planner, Failure> {
-    Ok(planning.planner_for(version.target().unwrap_or(&Planner::new(&session.namespace).target), loader)?)
+fn planner(
+    planning: &Planning,
+    version: &Version,
+    session: &Session,
+    loader: &Loader,
+) -> Result<Planner, Failure> {
+    Ok(planning.planner_for(
+        version
+            .target()
+            .unwrap_or(&Planner::new(&session.namespace).target),
+        loader,
+    )?)
 }
 
 async fn follow(session: &Session, namespace: &str, name: &str) -> Result<(), Failure> {
     let progress = |step: &str, status: &str| {
-        terminal::note(&format!("  {:<14} {}\n", terminal::safe(status), terminal::safe(step)))
+        terminal::note(&format!(
+            "  {:<14} {}\n",
+            terminal::safe(status),
+            terminal::safe(step)
+        ))
     };
     session.cluster.wait(namespace, name, progress).await?;
-    terminal::note(&format!("installplan/{} is Complete\n", terminal::safe(name)));
+    terminal::note(&format!(
+        "installplan/{} is Complete\n",
+        terminal::safe(name)
+    ));
     Ok(())
 }
 
@@ -83,13 +119,21 @@ pub(in crate::cli) fn submit(args: &Submit) -> Outcome {
         };
         plan.approval = planning.approval.map_or(plan.approval, Into::into);
         terminal::note(&snippets(plan.warnings()));
-        let submission = session.cluster.clone().retry(args.retry).submit_as(&plan, args.steps.into()).await?;
+        let submission = session
+            .cluster
+            .clone()
+            .retry(args.retry)
+            .submit_as(&plan, args.steps.into())
+            .await?;
         warn(&submission.warnings);
         terminal::print(&match args.output {
             ReportFormat::Json => {
                 let mut result = json!(submission);
-                (result["name"], result["namespace"], result["fingerprint"]) =
-                    (json!(plan.name()), json!(plan.namespace()), json!(plan.fingerprint()));
+                (result["name"], result["namespace"], result["fingerprint"]) = (
+                    json!(plan.name()),
+                    json!(plan.namespace()),
+                    json!(plan.fingerprint()),
+                );
                 json::to_pretty(&result)
             }
             ReportFormat::Text => {
@@ -110,23 +154,48 @@ pub(in crate::cli) fn submit(args: &Submit) -> Outcome {
 }
 
 pub(in crate::cli) fn approve(args: &Approve) -> Outcome {
-    let (loader, name) = (args.reading.loader(), args.name.rsplit('/').next().unwrap_or_default());
-    let reviewed = args.expect.as_ref().map(|source| Version::read(&loader, source)).transpose()?;
+    let (loader, name) = (
+        args.reading.loader(),
+        args.name.rsplit('/').next().unwrap_or_default(),
+    );
+    let reviewed = args
+        .expect
+        .as_ref()
+        .map(|source| Version::read(&loader, source))
+        .transpose()?;
     block_on(async {
         let session = open(&args.writing).await?;
-        let saved_for = reviewed.as_ref().and_then(Version::target).map(|target| &target.namespace);
-        let namespace = args.planning.namespace.as_ref().or(saved_for).unwrap_or(&session.namespace).clone();
+        let saved_for = reviewed
+            .as_ref()
+            .and_then(Version::target)
+            .map(|target| &target.namespace);
+        let namespace = args
+            .planning
+            .namespace
+            .as_ref()
+            .or(saved_for)
+            .unwrap_or(&session.namespace)
+            .clone();
         announce(&session, &namespace, &args.writing);
         let reviewed = match reviewed {
             Some(Version::Bundles(bundles)) => {
                 // A bundle says nothing of the catalog or of what is installed, so those are taken as they are.
                 let target = session.cluster.live_plan(&namespace, name).await?.target;
-                Some(session.cluster.plan(&args.planning.planner_for(&target, &loader)?, &bundles).await?)
+                Some(
+                    session
+                        .cluster
+                        .plan(&args.planning.planner_for(&target, &loader)?, &bundles)
+                        .await?,
+                )
             }
             Some(Version::Plan(plan)) => Some(*plan),
             None => None,
         };
-        let Some(expected) = reviewed.as_ref().map(Plan::fingerprint).or(args.fingerprint) else {
+        let Some(expected) = reviewed
+            .as_ref()
+            .map(Plan::fingerprint)
+            .or(args.fingerprint)
+        else {
             return Ok(Exit::Unusable);
         };
         let done = match session.cluster.approve(&namespace, name, expected).await? {
@@ -134,7 +203,12 @@ pub(in crate::cli) fn approve(args: &Approve) -> Outcome {
             Review::AlreadyApproved => "was already approved",
             Review::Differs(live) => {
                 if let Some(reviewed) = &reviewed {
-                    terminal::show(&render::diff::draw(reviewed, &live, &Diff::between(reviewed, &live), &args.shown))?;
+                    terminal::show(&render::diff::draw(
+                        reviewed,
+                        &live,
+                        &Diff::between(reviewed, &live),
+                        &args.shown,
+                    ))?;
                 }
                 let problem = format!(
                     "{name} is not approved: its steps have the fingerprint {}, not {expected}",
@@ -146,7 +220,11 @@ pub(in crate::cli) fn approve(args: &Approve) -> Outcome {
                 return Err(cluster::Error::refused(problem, hint).into());
             }
         };
-        terminal::print(&format!("installplan/{} {done}{}\n", terminal::safe(name), dry_suffix(&args.writing)))?;
+        terminal::print(&format!(
+            "installplan/{} {done}{}\n",
+            terminal::safe(name),
+            dry_suffix(&args.writing)
+        ))?;
         if args.wait && args.writing.dry_run == DryRun::None {
             follow(&session, &namespace, name).await?;
         }
@@ -165,7 +243,11 @@ pub(in crate::cli) fn apply(args: &Apply) -> Outcome {
     block_on(async {
         let session = open(&args.writing).await?;
         let planner = planner(&args.planning, &version, &session, &loader)?.prune(prune);
-        let planner = args.remove.iter().map(String::as_str).fold(planner, Planner::remove);
+        let planner = args
+            .remove
+            .iter()
+            .map(String::as_str)
+            .fold(planner, Planner::remove);
         announce(&session, &planner.target.namespace, &args.writing);
         let (cluster, bar) = (session.cluster.force(args.force), terminal::progress(None));
         let progress = |object: &crate::ObjectId| {
@@ -184,8 +266,16 @@ pub(in crate::cli) fn apply(args: &Apply) -> Outcome {
             ReportFormat::Json => terminal::print(&json::to_pretty(&json!(report)))?,
             ReportFormat::Text => terminal::show(&render::table::applied(&report))?,
         }
-        let advice = if report.complete { "" } else { "; incomplete: fix the causes, and run the same command again" };
-        terminal::note(&format!("{}{}{advice}\n", render::table::outcome_counts(&report), dry_suffix(&args.writing)));
+        let advice = if report.complete {
+            ""
+        } else {
+            "; incomplete: fix the causes, and run the same command again"
+        };
+        terminal::note(&format!(
+            "{}{}{advice}\n",
+            render::table::outcome_counts(&report),
+            dry_suffix(&args.writing)
+        ));
         Ok(Exit::no_if(!report.complete))
     })
 }
@@ -193,6 +283,15 @@ pub(in crate::cli) fn apply(args: &Apply) -> Outcome {
 pub(super) fn live_plan(args: &args::Diff, name: &str) -> Result<Plan, Failure> {
     block_on(async {
         let session = connect::open(&args.connection).await?;
-        Ok(session.cluster.live_plan(args.planning.namespace.as_ref().unwrap_or(&session.namespace), name).await?)
+        Ok(session
+            .cluster
+            .live_plan(
+                args.planning
+                    .namespace
+                    .as_ref()
+                    .unwrap_or(&session.namespace),
+                name,
+            )
+            .await?)
     })
 }

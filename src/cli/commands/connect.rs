@@ -15,13 +15,24 @@ pub(super) struct Session {
 }
 
 pub(super) fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Error::Unreachable(error.to_string()))?.block_on(work)
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    runtime
+        .map_err(|error| Error::Unreachable(error.to_string()))?
+        .block_on(work)
 }
 
 pub(super) async fn open(connection: &Connection) -> Result<Session, Failure> {
-    let options = KubeConfigOptions { context: connection.context.clone(), ..KubeConfigOptions::default() };
-    let from_file = match connection.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from) {
+    let options = KubeConfigOptions {
+        context: connection.context.clone(),
+        ..KubeConfigOptions::default()
+    };
+    let from_file = match connection
+        .kubeconfig
+        .as_ref()
+        .map_or_else(Kubeconfig::read, Kubeconfig::read_from)
+    {
         Ok(kubeconfig) => Config::from_custom_kubeconfig(kubeconfig, &options).await,
         Err(error) => Err(error),
     };
@@ -30,7 +41,9 @@ pub(super) async fn open(connection: &Connection) -> Result<Session, Failure> {
         && connection.context.is_none()
         && std::env::var_os("KUBECONFIG").is_none_or(|list| list.is_empty());
     let mut config = match from_file {
-        Err(error @ (KubeconfigError::ReadConfig(..) | KubeconfigError::FindPath)) if is_implicit => {
+        Err(error @ (KubeconfigError::ReadConfig(..) | KubeconfigError::FindPath))
+            if is_implicit =>
+        {
             Config::incluster().map_err(|_| unusable(&error))?
         }
         result => result.map_err(|error| unusable(&error))?,
@@ -38,19 +51,26 @@ pub(super) async fn open(connection: &Connection) -> Result<Session, Failure> {
     // The library retries on its own, within --timeout.
     config.default_retry = false;
     let (url, namespace) = (&config.cluster_url, config.default_namespace.clone());
-    let server =
-        url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default().to_owned();
+    let server = url
+        .authority()
+        .and_then(|authority| authority.as_str().rsplit('@').next())
+        .unwrap_or_default()
+        .to_owned();
     let client = kube::Client::try_from(config).map_err(|error| match error {
         kube::Error::Auth(_) => {
-            Error::Unauthorized("the kubeconfig's credential plugin or token failed".to_owned()).into()
+            Error::Unauthorized("the kubeconfig's credential plugin or token failed".to_owned())
+                .into()
         }
         other => Failure::Usage(format!("the kubeconfig cannot be used: {other}"), HINT),
     })?;
-    Ok(Session { cluster: Cluster::new(client).timeout(connection.timeout), namespace, server })
+    Ok(Session {
+        cluster: Cluster::new(client).timeout(connection.timeout),
+        namespace,
+        server,
+    })
 }
 
-const HINT: &str =
-    "set KUBECONFIG or pass --kubeconfig and --context, and check them with `kubectl config get-contexts`";
+const HINT: &str = "set KUBECONFIG or pass --kubeconfig and --context, and check them with `kubectl config get-contexts`";
 
 fn unusable(error: &KubeconfigError) -> Failure {
     // The parser's message quotes lines of the file, which holds credentials.

@@ -20,19 +20,32 @@ the operator starts. A **warning** depends on the cluster or its data, or is som
 pub(in crate::cli) fn explain(args: &Explain) -> Outcome {
     let mut text = String::from(if args.markdown { PAGE_START } else { "" });
     if let Some(code) = args.code {
-        let _ = writeln!(text, "{code} ({})\n\n{}\n{}", code.severity(), code.summary(), code.explanation());
+        let _ = writeln!(
+            text,
+            "{code} ({})\n\n{}\n{}",
+            code.severity(),
+            code.summary(),
+            code.explanation()
+        );
     }
     let mut topic = "";
     for code in Code::all().filter(|_| args.code.is_none()) {
         if std::mem::replace(&mut topic, code.topic()) != code.topic() {
             let _ = match args.markdown {
-                true => write!(text, "\n## {topic}\n\n| Code | Severity | Meaning |\n|---|---|---|\n"),
+                true => write!(
+                    text,
+                    "\n## {topic}\n\n| Code | Severity | Meaning |\n|---|---|---|\n"
+                ),
                 false => writeln!(text, "{topic}"),
             };
         }
         let (severity, summary) = (code.severity(), code.summary());
         let _ = match args.markdown {
-            true => writeln!(text, "| `{code}` | {severity} | {summary} {} |", code.explanation().replace('|', "\\|")),
+            true => writeln!(
+                text,
+                "| `{code}` | {severity} | {summary} {} |",
+                code.explanation().replace('|', "\\|")
+            ),
             false => writeln!(text, "  {code:<24} {severity:<8} {summary}"),
         };
     }
@@ -48,7 +61,10 @@ pub(in crate::cli) fn completions(shell: clap_complete::Shell) -> Outcome {
 /// One page, with a section for each command.
 pub(in crate::cli) fn man() -> Outcome {
     let render = || -> std::io::Result<String> {
-        let (mut root, mut page) = (Arguments::command().disable_help_subcommand(true), Vec::new());
+        let (mut root, mut page) = (
+            Arguments::command().disable_help_subcommand(true),
+            Vec::new(),
+        );
         root.build();
         clap_mangen::Man::new(root.clone()).render(&mut page)?;
         let mut page = String::from_utf8_lossy(&page).into_owned();
@@ -57,9 +73,13 @@ pub(in crate::cli) fn man() -> Outcome {
             manual.render_synopsis_section(&mut section)?;
             manual.render_options_section(&mut section)?;
             let body = String::from_utf8_lossy(&section).replace(".SH ", ".SS ");
-            page += &format!(".SH \"INSTALLPLAN {}\"\n{body}", command.get_name().to_uppercase());
+            page += &format!(
+                ".SH \"INSTALLPLAN {}\"\n{body}",
+                command.get_name().to_uppercase()
+            );
         }
         Ok(page)
     };
-    terminal::print(&render().map_err(|error| Failure::Output("the manual".to_owned(), error))?).map(|()| Exit::Fine)
+    terminal::print(&render().map_err(|error| Failure::Output("the manual".to_owned(), error))?)
+        .map(|()| Exit::Fine)
 }

@@ -34,11 +34,20 @@ pub(in crate::cli) fn run(args: &Verify) -> Outcome {
         say(&args.snapshot, "is up to date");
     }
     tell(&comparison)?;
-    Ok(Exit::no_if(matches!(comparison.state, State::Missing | State::Stale)))
+    Ok(Exit::no_if(matches!(
+        comparison.state,
+        State::Missing | State::Stale
+    )))
 }
 
 fn compare(args: &Verify, plan: &Plan, path: &Path) -> Result<Comparison, Failure> {
-    let result = |state, diff| Ok(Comparison { state, path: path.to_owned(), diff });
+    let result = |state, diff| {
+        Ok(Comparison {
+            state,
+            path: path.to_owned(),
+            diff,
+        })
+    };
     if path.is_dir() {
         return Err(Failure::Usage(
             format!("{} is a directory", path.display()),
@@ -48,7 +57,10 @@ fn compare(args: &Verify, plan: &Plan, path: &Path) -> Result<Comparison, Failur
     let saved = match path.exists().then(|| Version::read(&Loader::new(), path)) {
         Some(Ok(Version::Plan(saved))) => Some(saved),
         Some(Ok(Version::Bundles(_))) => {
-            return Err(Failure::Usage(format!("{} is a bundle", path.display()), "give --snapshot the saved plan"));
+            return Err(Failure::Usage(
+                format!("{} is a bundle", path.display()),
+                "give --snapshot the saved plan",
+            ));
         }
         Some(Err(failure)) if !args.update => return Err(failure),
         _ => None,
@@ -65,11 +77,21 @@ fn compare(args: &Verify, plan: &Plan, path: &Path) -> Result<Comparison, Failur
         terminal::write_file(path, &plan.to_snapshot(), || false)?;
         return result(State::Written, shown);
     }
-    result(if saved.is_some() { State::Stale } else { State::Missing }, shown)
+    result(
+        if saved.is_some() {
+            State::Stale
+        } else {
+            State::Missing
+        },
+        shown,
+    )
 }
 
 fn say(path: &Path, what: &str) {
-    terminal::note(&format!("{} {what}\n", terminal::safe(&path.to_string_lossy())));
+    terminal::note(&format!(
+        "{} {what}\n",
+        terminal::safe(&path.to_string_lossy())
+    ));
 }
 
 fn tell(Comparison { state, path, diff }: &Comparison) -> Result<(), Failure> {
@@ -78,7 +100,10 @@ fn tell(Comparison { state, path, diff }: &Comparison) -> Result<(), Failure> {
         State::Current => {}
         State::Written => say(path, "is written"),
         State::Missing => say(path, "is missing; pass --update to write it"),
-        State::Stale => say(path, "is stale: the plan differs; if that is intended, pass --update"),
+        State::Stale => say(
+            path,
+            "is stale: the plan differs; if that is intended, pass --update",
+        ),
     }
     Ok(())
 }
@@ -92,20 +117,38 @@ struct Mirror<'m> {
 impl<'m> Mirror<'m> {
     fn new(args: &'m Verify, bundles: &[PathBuf]) -> Self {
         let folder_of = |source: &PathBuf| {
-            if bundles.contains(source) { source.parent().unwrap_or(source) } else { source }.to_owned()
+            if bundles.contains(source) {
+                source.parent().unwrap_or(source)
+            } else {
+                source
+            }
+            .to_owned()
         };
         let common = |a: PathBuf, b: PathBuf| {
-            a.components().zip(b.components()).map_while(|(a, b)| (a == b).then_some(a)).collect()
+            a.components()
+                .zip(b.components())
+                .map_while(|(a, b)| (a == b).then_some(a))
+                .collect()
         };
         Self {
-            base: args.bundles.sources.iter().map(folder_of).reduce(common).unwrap_or_default(),
+            base: args
+                .bundles
+                .sources
+                .iter()
+                .map(folder_of)
+                .reduce(common)
+                .unwrap_or_default(),
             snapshots: &args.snapshot,
         }
     }
 
     fn folder(&self, path: &Path) -> PathBuf {
         let below = path.strip_prefix(&self.base).unwrap_or(path).components();
-        self.snapshots.join(below.filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
+        self.snapshots.join(
+            below
+                .filter(|part| matches!(part, Component::Normal(_)))
+                .collect::<PathBuf>(),
+        )
     }
 
     fn file(&self, bundle: &Path) -> PathBuf {
@@ -117,7 +160,10 @@ impl<'m> Mirror<'m> {
 }
 
 fn verify_each(args: &Verify) -> Outcome {
-    let (sources, everything) = (&args.bundles.sources, discover::bundles_under(&args.bundles.sources));
+    let (sources, everything) = (
+        &args.bundles.sources,
+        discover::bundles_under(&args.bundles.sources),
+    );
     let (mirror, mut states) = (Mirror::new(args, &everything), Vec::new());
     let paths = args.each.paths(sources, &args.bundles.reading.loader());
     let tally = args.each.plans(
@@ -138,16 +184,18 @@ fn verify_each(args: &Verify) -> Outcome {
     let mut orphans = BTreeSet::new();
     // A snapshot without a bundle belongs to no package, so the first shard has it.
     // A path that holds no bundle at all is more likely a typing error than an emptied catalog.
-    for source in sources
-        .iter()
-        .filter(|source| !everything.contains(source) && args.each.shard.is_none_or(|shard| shard.index == 0))
-    {
+    for source in sources.iter().filter(|source| {
+        !everything.contains(source) && args.each.shard.is_none_or(|shard| shard.index == 0)
+    }) {
         snapshots_under(&mirror.folder(source), &mut orphans);
     }
-    everything.iter().for_each(|bundle| _ = orphans.remove(&mirror.file(bundle)));
+    everything
+        .iter()
+        .for_each(|bundle| _ = orphans.remove(&mirror.file(bundle)));
     for orphan in &orphans {
         if args.update {
-            std::fs::remove_file(orphan).map_err(|error| Failure::Output(orphan.display().to_string(), error))?;
+            std::fs::remove_file(orphan)
+                .map_err(|error| Failure::Output(orphan.display().to_string(), error))?;
         }
         say(
             orphan,
@@ -159,12 +207,21 @@ fn verify_each(args: &Verify) -> Outcome {
         );
     }
     let count = |wanted| states.iter().filter(|state| **state == wanted).count();
-    let [current, written, missing, stale] = [State::Current, State::Written, State::Missing, State::Stale].map(count);
+    let [current, written, missing, stale] =
+        [State::Current, State::Written, State::Missing, State::Stale].map(count);
     let details = match args.update {
-        true => format!("{current} up to date, {written} written, {} deleted", orphans.len()),
-        false => format!("{current} up to date, {missing} missing, {} stale", stale + orphans.len()),
+        true => format!(
+            "{current} up to date, {written} written, {} deleted",
+            orphans.len()
+        ),
+        false => format!(
+            "{current} up to date, {missing} missing, {} stale",
+            stale + orphans.len()
+        ),
     };
-    Ok(tally.close(&details).max(Exit::no_if(!args.update && missing + stale + orphans.len() > 0)))
+    Ok(tally.close(&details).max(Exit::no_if(
+        !args.update && missing + stale + orphans.len() > 0,
+    )))
 }
 
 /// Only files that `verify` wrote, so that nothing else is ever deleted.
@@ -172,14 +229,19 @@ fn snapshots_under(folder: &Path, found: &mut BTreeSet<PathBuf>) {
     const START: &[u8; 24] = b"apiVersion: installplan/";
     let is_snapshot = |path: &Path| {
         let mut start = [0; START.len()];
-        path.extension().is_some_and(|extension| extension == "yaml")
-            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        path.extension()
+            .is_some_and(|extension| extension == "yaml")
+            && std::fs::File::open(path)
+                .and_then(|mut file| file.read_exact(&mut start))
+                .is_ok()
             && start == *START
     };
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         match entry.file_type() {
             Ok(kind) if kind.is_dir() => snapshots_under(&entry.path(), found),
-            Ok(kind) if kind.is_file() && is_snapshot(&entry.path()) => _ = found.insert(entry.path()),
+            Ok(kind) if kind.is_file() && is_snapshot(&entry.path()) => {
+                _ = found.insert(entry.path())
+            }
             _ => {}
         }
     }

@@ -31,25 +31,48 @@ pub(in crate::cli) fn draw(old: &Plan, new: &Plan, diff: &Diff, options: &DiffOu
         return json::to_pretty(&document);
     }
     if diff.is_empty() {
-        return if options.output == DiffFormat::Markdown { "No changes.\n".to_owned() } else { String::new() };
+        return if options.output == DiffFormat::Markdown {
+            "No changes.\n".to_owned()
+        } else {
+            String::new()
+        };
     }
     let mut sections = vec![
         ("Findings", finding_lines(&findings, options.full)),
         ("Images", diff.images.iter().flat_map(image_lines).collect()),
-        ("Permissions granted", permission_lines('+', &diff.permissions.granted, usize::MAX)),
+        (
+            "Permissions granted",
+            permission_lines('+', &diff.permissions.granted, usize::MAX),
+        ),
         (
             "Permissions revoked",
-            permission_lines('-', &diff.permissions.revoked, if options.full { usize::MAX } else { REVOKED_LINES }),
+            permission_lines(
+                '-',
+                &diff.permissions.revoked,
+                if options.full {
+                    usize::MAX
+                } else {
+                    REVOKED_LINES
+                },
+            ),
         ),
         ("Objects", object_lines(diff, options.full)),
     ];
     sections.retain(|(_, lines)| !lines.is_empty());
     let names = |plan: &Plan| match plan.releases.len() {
-        ..=3 => plan.csv_names().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+        ..=3 => plan
+            .csv_names()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(", "),
         many => count(many, "package"),
     };
     let title = format!("{} -> {}", names(old), names(new));
-    if options.output == DiffFormat::Markdown { markdown(&title, &sections) } else { text(&title, &sections) }
+    if options.output == DiffFormat::Markdown {
+        markdown(&title, &sections)
+    } else {
+        text(&title, &sections)
+    }
 }
 
 fn text(title: &str, sections: &[(&str, Vec<Line>)]) -> String {
@@ -57,9 +80,13 @@ fn text(title: &str, sections: &[(&str, Vec<Line>)]) -> String {
     for (heading, lines) in sections {
         out += &format!("\n{}\n", styled(BOLD, heading));
         for (sign, line) in lines {
-            let style =
-                [('+', GREEN), ('-', RED), ('~', YELLOW), ('!', RED.bold())].into_iter().find(|known| known.0 == *sign);
-            out += &(styled(style.map_or(Style::new(), |known| known.1), &format!("{sign} {line}")) + "\n");
+            let style = [('+', GREEN), ('-', RED), ('~', YELLOW), ('!', RED.bold())]
+                .into_iter()
+                .find(|known| known.0 == *sign);
+            out += &(styled(
+                style.map_or(Style::new(), |known| known.1),
+                &format!("{sign} {line}"),
+            ) + "\n");
         }
     }
     out
@@ -68,19 +95,29 @@ fn text(title: &str, sections: &[(&str, Vec<Line>)]) -> String {
 /// All text from a bundle stands inside code, behind more backticks than it holds.
 fn markdown(title: &str, sections: &[(&str, Vec<Line>)]) -> String {
     let ticks = |text: &str, least: usize| {
-        "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
+        "`".repeat(
+            text.split(|c| c != '`')
+                .map(|run| run.len() + 1)
+                .max()
+                .unwrap_or(0)
+                .max(least),
+        )
     };
     let mut out = format!("### {0} {1} {0}\n", ticks(title, 1), safe(title));
     for (heading, lines) in sections {
-        let body: String = lines.iter().map(|(sign, line)| format!("{sign} {}\n", safe(line))).collect();
+        let body: String = lines
+            .iter()
+            .map(|(sign, line)| format!("{sign} {}\n", safe(line)))
+            .collect();
         out += &format!("\n**{heading}**\n\n{0}diff\n{body}{0}\n", ticks(&body, 3));
     }
     out
 }
 
 fn finding_lines(findings: &[Finding], full: bool) -> Vec<Line> {
-    let (schema, mut shown): (Vec<_>, Vec<_>) =
-        findings.iter().partition(|finding| finding.code == Code::SchemaTightened && !full);
+    let (schema, mut shown): (Vec<_>, Vec<_>) = findings
+        .iter()
+        .partition(|finding| finding.code == Code::SchemaTightened && !full);
     // A dropped CRD is listed as retained.
     shown.retain(|finding| full || finding.code != Code::CrdDropped);
     shown.sort_by_key(|finding| !finding.is_error());
@@ -91,11 +128,20 @@ fn finding_lines(findings: &[Finding], full: bool) -> Vec<Line> {
             finding.code,
             finding.message.replace("CustomResourceDefinition/", "")
         );
-        let hint = finding.is_error().then(|| (' ', format!("  hint: {}", finding.hint)));
+        let hint = finding
+            .is_error()
+            .then(|| (' ', format!("  hint: {}", finding.hint)));
         std::iter::once((if finding.is_error() { '!' } else { '~' }, text)).chain(hint)
     };
-    let mut lines: Vec<_> = shown.iter().chain(schema.iter().take(SCHEMA_WARNINGS)).flat_map(line).collect();
-    if let Some(rest) = schema.get(SCHEMA_WARNINGS..).filter(|rest| !rest.is_empty()) {
+    let mut lines: Vec<_> = shown
+        .iter()
+        .chain(schema.iter().take(SCHEMA_WARNINGS))
+        .flat_map(line)
+        .collect();
+    if let Some(rest) = schema
+        .get(SCHEMA_WARNINGS..)
+        .filter(|rest| !rest.is_empty())
+    {
         let crds: indexmap::IndexSet<_> = rest
             .iter()
             .flat_map(|finding| &finding.object)
@@ -119,18 +165,30 @@ fn image_lines(image: &ImageChange) -> Vec<Line> {
     match (image.old.as_deref(), image.new.as_deref()) {
         (Some(old), Some(new)) => {
             let repository = |image: &'_ str| {
-                image
-                    .split('@')
-                    .next()
-                    .map_or(0, |name| name.rfind(':').filter(|at| !name[*at..].contains('/')).unwrap_or(name.len()))
+                image.split('@').next().map_or(0, |name| {
+                    name.rfind(':')
+                        .filter(|at| !name[*at..].contains('/'))
+                        .unwrap_or(name.len())
+                })
             };
             let (old_end, new_end) = (repository(old), repository(new));
-            let shown = if old[..old_end] == new[..new_end] { &new[new_end..] } else { new };
-            vec![('~', format!("{name}: {} -> {}", short_digest(old), short_digest(shown)))]
+            let shown = if old[..old_end] == new[..new_end] {
+                &new[new_end..]
+            } else {
+                new
+            };
+            vec![(
+                '~',
+                format!("{name}: {} -> {}", short_digest(old), short_digest(shown)),
+            )]
         }
         (old, new) => {
             let sides = [('-', old), ('+', new)].into_iter();
-            sides.filter_map(|(sign, image)| Some((sign, format!("{name}: {}", short_digest(image?))))).collect()
+            sides
+                .filter_map(|(sign, image)| {
+                    Some((sign, format!("{name}: {}", short_digest(image?))))
+                })
+                .collect()
         }
     }
 }
@@ -138,7 +196,9 @@ fn image_lines(image: &ImageChange) -> Vec<Line> {
 fn short_digest(image: &str) -> String {
     image
         .split_once("@sha256:")
-        .map_or(image.to_owned(), |(name, hex)| format!("{name}@sha256:{}", crate::object::shorten(hex, 12)))
+        .map_or(image.to_owned(), |(name, hex)| {
+            format!("{name}@sha256:{}", crate::object::shorten(hex, 12))
+        })
 }
 
 /// Resources with the same verbs share a line, and sensitive grants come first. Past `most` lines for an account,
@@ -146,16 +206,33 @@ fn short_digest(image: &str) -> String {
 fn permission_lines(sign: char, permissions: &[Permission], most: usize) -> Vec<Line> {
     let mut accounts = IndexMap::<_, IndexMap<_, IndexMap<&str, Vec<String>>>>::new();
     for each in permissions {
-        let name = each.resource_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-        let groups =
-            accounts.entry((&each.account, each.scope)).or_default().entry((each.sensitive, &each.verbs)).or_default();
-        groups.entry(&each.api_group).or_default().push(format!("{}{name}", each.resource));
+        let name = each
+            .resource_name
+            .as_ref()
+            .map(|name| format!(" ({name})"))
+            .unwrap_or_default();
+        let groups = accounts
+            .entry((&each.account, each.scope))
+            .or_default()
+            .entry((each.sensitive, &each.verbs))
+            .or_default();
+        groups
+            .entry(&each.api_group)
+            .or_default()
+            .push(format!("{}{name}", each.resource));
     }
     let mut lines = Vec::new();
     for ((account, scope), mut rules) in accounts {
         lines.push((
             ' ',
-            format!("{account}, {}:", if scope == "cluster" { "cluster-wide" } else { "in the namespace" }),
+            format!(
+                "{account}, {}:",
+                if scope == "cluster" {
+                    "cluster-wide"
+                } else {
+                    "in the namespace"
+                }
+            ),
         ));
         rules.sort_by_cached_key(|(sensitive, _), _| sensitive.is_none());
         for ((sensitive, verbs), groups) in rules.iter().take(most) {
@@ -163,25 +240,40 @@ fn permission_lines(sign: char, permissions: &[Permission], most: usize) -> Vec<
                 "" => resources.join(", "),
                 _ => format!("{} in {group}", resources.join(", ")),
             };
-            let mark = sensitive.map(|why| format!("  << {why}")).unwrap_or_default();
+            let mark = sensitive
+                .map(|why| format!("  << {why}"))
+                .unwrap_or_default();
             let resources = groups.iter().map(listed).collect::<Vec<_>>().join("; ");
             lines.push((
                 if sensitive.is_some() { '!' } else { sign },
                 format!("  {} on {resources}{mark}", verbs.join(",")),
             ));
         }
-        let rest: usize = rules.values().skip(most).flat_map(IndexMap::values).map(Vec::len).sum();
-        lines.extend(
-            (rest > 0).then(|| (sign, format!("  … and rights on {}; see --full", count(rest, "more resource")))),
-        );
+        let rest: usize = rules
+            .values()
+            .skip(most)
+            .flat_map(IndexMap::values)
+            .map(Vec::len)
+            .sum();
+        lines.extend((rest > 0).then(|| {
+            (
+                sign,
+                format!(
+                    "  … and rights on {}; see --full",
+                    count(rest, "more resource")
+                ),
+            )
+        }));
     }
     lines
 }
 
 /// Objects that change in the same way, as regenerated CRDs do, are listed together above one copy of the change.
 fn object_lines(diff: &Diff, full: bool) -> Vec<Line> {
-    let updated_crds =
-        diff.changes.iter().filter(|change| change.object.is_crd() && change.action == ChangeAction::Update);
+    let updated_crds = diff
+        .changes
+        .iter()
+        .filter(|change| change.object.is_crd() && change.action == ChangeAction::Update);
     let detail = match updated_crds.count() {
         _ if full => Detail::Full,
         ..=FEW_CRDS => Detail::Brief,
@@ -195,15 +287,28 @@ fn object_lines(diff: &Diff, full: bool) -> Vec<Line> {
             ChangeAction::Prune => ('-', "prune"),
             ChangeAction::Retain => (' ', "retain"),
         };
-        let key = (sign, verb, &change.object.kind, &change.note, diff_fields::lines(change, &diff.images, detail));
+        let key = (
+            sign,
+            verb,
+            &change.object.kind,
+            &change.note,
+            diff_fields::lines(change, &diff.images, detail),
+        );
         alike.entry(key).or_default().push(&change.object.name);
     }
     let mut lines = Vec::new();
     for ((sign, verb, kind, note, fields), names) in alike {
-        let note = note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+        let note = note
+            .as_ref()
+            .map(|note| format!(": {note}"))
+            .unwrap_or_default();
         let rows = names.chunks(if full { 1 } else { NAMES_PER_LINE });
         lines.extend(rows.map(|names| (sign, format!("{verb} {kind}/{}{note}", names.join(", ")))));
-        lines.extend(fields.into_iter().map(|(sign, line)| (sign, format!("    {line}"))));
+        lines.extend(
+            fields
+                .into_iter()
+                .map(|(sign, line)| (sign, format!("    {line}"))),
+        );
     }
     lines
 }

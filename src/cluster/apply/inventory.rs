@@ -37,45 +37,91 @@ fn name(package: &PackageName) -> String {
     if NameRule::Subdomain.allows(&readable) {
         readable
     } else {
-        format!("installplan-inventory-{}", Digest::of(package.as_str()).short())
+        format!(
+            "installplan-inventory-{}",
+            Digest::of(package.as_str()).short()
+        )
     }
 }
 
 fn decode(config_map: &Value) -> Result<(Holder, Objects), Error> {
-    let (metadata, stored) =
-        (&config_map["metadata"], json::read_object(config_map["data"][KEY].text()).unwrap_or_default());
-    let what = format!("the inventory {}/{}", metadata["namespace"].text(), metadata["name"].text());
-    if stored["version"].as_u64().is_some_and(|version| version > VERSION) {
-        let message =
-            format!("{what} has format version {}, and this release reads up to {VERSION}", stored["version"]);
-        return Err(Error::refused(message, "use the newer installplan that wrote it"));
+    let (metadata, stored) = (
+        &config_map["metadata"],
+        json::read_object(config_map["data"][KEY].text()).unwrap_or_default(),
+    );
+    let what = format!(
+        "the inventory {}/{}",
+        metadata["namespace"].text(),
+        metadata["name"].text()
+    );
+    if stored["version"]
+        .as_u64()
+        .is_some_and(|version| version > VERSION)
+    {
+        let message = format!(
+            "{what} has format version {}, and this release reads up to {VERSION}",
+            stored["version"]
+        );
+        return Err(Error::refused(
+            message,
+            "use the newer installplan that wrote it",
+        ));
     }
     let hint = "restore that ConfigMap, or delete it and apply its package again; older objects are then not pruned";
-    let stored =
-        Stored::deserialize(stored).map_err(|error| Error::refused(format!("{what} cannot be read: {error}"), hint))?;
-    let objects = stored.objects.into_iter().map(|entry| (entry.object, entry.holding)).collect();
-    Ok((Holder::new(metadata["namespace"].text(), &stored.package), objects))
+    let stored = Stored::deserialize(stored)
+        .map_err(|error| Error::refused(format!("{what} cannot be read: {error}"), hint))?;
+    let objects = stored
+        .objects
+        .into_iter()
+        .map(|entry| (entry.object, entry.holding))
+        .collect();
+    Ok((
+        Holder::new(metadata["namespace"].text(), &stored.package),
+        objects,
+    ))
 }
 
 fn encode(package: &PackageName, objects: Objects) -> String {
-    let objects = objects.into_iter().map(|(object, holding)| Entry { object, holding }).collect();
-    json::to_string(&json!(Stored { version: VERSION, package: package.clone(), objects }))
+    let objects = objects
+        .into_iter()
+        .map(|(object, holding)| Entry { object, holding })
+        .collect();
+    json::to_string(&json!(Stored {
+        version: VERSION,
+        package: package.clone(),
+        objects
+    }))
 }
 
 /// Every namespace counts, because cluster-scoped objects can be held from anywhere.
-pub(super) async fn read_all(api: &Api, namespace: &str, warnings: &mut Vec<String>) -> Result<Installed, Error> {
+pub(super) async fn read_all(
+    api: &Api,
+    namespace: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Installed, Error> {
     let listed = match api.list(&Collection::config_maps(None), LABEL).await {
         Err(Error::Forbidden(_)) => {
-            warnings
-                .push("ConfigMaps cannot be listed in all namespaces, so packages elsewhere are not seen".to_owned());
-            api.list(&Collection::config_maps(Some(namespace)), LABEL).await?
+            warnings.push(
+                "ConfigMaps cannot be listed in all namespaces, so packages elsewhere are not seen"
+                    .to_owned(),
+            );
+            api.list(&Collection::config_maps(Some(namespace)), LABEL)
+                .await?
         }
         listed => listed?,
     };
     let mut installed = Installed::new();
     for config_map in &listed {
         match decode(config_map) {
-            Ok((holder, objects)) => _ = installed.insert(holder, Installation { objects, ..Installation::default() }),
+            Ok((holder, objects)) => {
+                _ = installed.insert(
+                    holder,
+                    Installation {
+                        objects,
+                        ..Installation::default()
+                    },
+                )
+            }
             // Whoever can write a ConfigMap in one namespace must not be able to stop installs in all others.
             Err(error) if config_map["metadata"]["namespace"] != namespace => {
                 warnings.push(format!("{error}; it is ignored"))
@@ -88,18 +134,32 @@ pub(super) async fn read_all(api: &Api, namespace: &str, warnings: &mut Vec<Stri
 
 /// Applies `change` to the current inventory and writes it back, guarded by its resource version.
 /// Concurrent changes therefore merge. Returns whether anything was written.
-pub(super) async fn update(api: &Api, holder: &Holder, change: impl Fn(&mut Objects)) -> Result<bool, Error> {
-    let (collection, name, change) =
-        (&Collection::config_maps(Some(&holder.namespace)), &name(&holder.package), &change);
+pub(super) async fn update(
+    api: &Api,
+    holder: &Holder,
+    change: impl Fn(&mut Objects),
+) -> Result<bool, Error> {
+    let (collection, name, change) = (
+        &Collection::config_maps(Some(&holder.namespace)),
+        &name(&holder.package),
+        &change,
+    );
     let attempt = || async move {
         let path = collection.item(name);
         let live = api.get(&path).await?;
-        let before = live.as_ref().map(decode).transpose()?.map(|(_, objects)| objects).unwrap_or_default();
+        let before = live
+            .as_ref()
+            .map(decode)
+            .transpose()?
+            .map(|(_, objects)| objects)
+            .unwrap_or_default();
         let mut objects = before.clone();
         change(&mut objects);
         let (how, path, mut config_map) = match live {
             _ if objects == before => return Ok(false),
-            Some(live) if objects.is_empty() => return api.delete(&path, &live).await.map(|()| true),
+            Some(live) if objects.is_empty() => {
+                return api.delete(&path, &live).await.map(|()| true);
+            }
             Some(live) => (Write::Replace, &path, live),
             None => (
                 Write::Create,
@@ -122,7 +182,8 @@ mod tests {
     fn a_stored_inventory_of_version_1_opens_whole() {
         let stored = include_str!("../../../tests/data/stored/inventory-v1.json").trim_end();
         let (holder, objects) =
-            decode(&json!({"metadata": {"namespace": "operators"}, "data": {KEY: stored}})).unwrap();
+            decode(&json!({"metadata": {"namespace": "operators"}, "data": {KEY: stored}}))
+                .unwrap();
         assert_eq!(holder.to_string(), "operators/vault");
         assert_eq!(encode(&holder.package, objects), stored);
     }

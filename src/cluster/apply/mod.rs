@@ -90,20 +90,31 @@ impl Cluster {
         input: Input<'_>,
         mut progress: impl FnMut(&ObjectId),
     ) -> Result<ApplyReport, Error> {
-        let (api, namespace, mut warnings) = (&self.api(), planner.target.namespace.as_str(), Vec::new());
+        let (api, namespace, mut warnings) =
+            (&self.api(), planner.target.namespace.as_str(), Vec::new());
         api.olm_collection(kinds::CSV, namespace).await?;
         let mut installed = inventory::read_all(api, namespace, &mut warnings).await?;
         let (plan, touched) = loop {
             let plan = self.plan_against(api, planner, input, &installed).await?;
-            let packages = plan.releases.iter().map(|release| &release.package).chain(&planner.removed);
-            let touched: Vec<_> = packages.map(|package| Holder::new(namespace, package)).collect();
+            let packages = plan
+                .releases
+                .iter()
+                .map(|release| &release.package)
+                .chain(&planner.removed);
+            let touched: Vec<_> = packages
+                .map(|package| Holder::new(namespace, package))
+                .collect();
             if !ledger::widen(api, &plan, &installed).await? || api.is_dry() {
                 break (plan, touched);
             }
             // Of two runs that claim one object at the same moment, at least one now sees the other.
             let mut others = inventory::read_all(api, namespace, &mut Vec::new()).await?;
             others.retain(|holder, now| {
-                let was_known = |id: &ObjectId| installed.get(holder).is_some_and(|then| then.objects.contains_key(id));
+                let was_known = |id: &ObjectId| {
+                    installed
+                        .get(holder)
+                        .is_some_and(|then| then.objects.contains_key(id))
+                };
                 let is_news = |id: &ObjectId| now.objects.contains_key(id) && !was_known(id);
                 !touched.contains(holder) && plan.graph().apply_order().any(is_news)
             });
@@ -112,8 +123,10 @@ impl Cluster {
             }
             installed.extend(others);
         };
-        for package in
-            planner.removed.iter().filter(|package| !installed.contains_key(&Holder::new(namespace, package)))
+        for package in planner
+            .removed
+            .iter()
+            .filter(|package| !installed.contains_key(&Holder::new(namespace, package)))
         {
             warnings
                 .push(format!("the package {package} has no inventory in {namespace}, so there is nothing to remove"));
@@ -121,7 +134,11 @@ impl Cluster {
         let driver = Driver {
             api,
             plan: &plan,
-            steps: plan.steps().iter().map(|step| (step.object(), step)).collect(),
+            steps: plan
+                .steps()
+                .iter()
+                .map(|step| (step.object(), step))
+                .collect(),
             installed: &installed,
             touched,
             force: self.force,
@@ -154,7 +171,8 @@ impl Cluster {
 
 impl<'d> Driver<'d> {
     async fn drive(&self, progress: &mut impl FnMut(&ObjectId)) -> Result<Run<'d>, Error> {
-        let (mut run, mut running, mut rehomed) = (self.plan.graph().run(), FuturesUnordered::new(), false);
+        let (mut run, mut running, mut rehomed) =
+            (self.plan.graph().run(), FuturesUnordered::new(), false);
         loop {
             while let Some(task) = run.next_task() {
                 // What stays must have its next owner before a deleted CSV can take it along.
@@ -163,12 +181,16 @@ impl<'d> Driver<'d> {
                 }
                 running.push(async move { (task, self.perform(task).await) });
             }
-            let Some((task, result)) = running.next().await else { break };
+            let Some((task, result)) = running.next().await else {
+                break;
+            };
             let outcome = match result {
                 Ok(outcome) => outcome,
                 // These would fail every other object in the same words.
                 Err(error @ (Error::Unreachable(_) | Error::Unauthorized(_))) => return Err(error),
-                Err(error @ Error::Forbidden(_)) => Outcome::Failed(format!("{error}; {}", error.hint())),
+                Err(error @ Error::Forbidden(_)) => {
+                    Outcome::Failed(format!("{error}; {}", error.hint()))
+                }
                 Err(error) => Outcome::Failed(error.to_string()),
             };
             progress(task.object());
@@ -191,10 +213,17 @@ impl<'d> Driver<'d> {
     }
 
     fn applied(&self, id: &ObjectId) -> Option<Applied> {
-        self.applied.lock().unwrap_or_else(PoisonError::into_inner).get(id).cloned()
+        self.applied
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(id)
+            .cloned()
     }
 
     fn record(&self, id: &ObjectId, applied: Applied) {
-        self.applied.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone(), applied);
+        self.applied
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(id.clone(), applied);
     }
 }

@@ -75,30 +75,75 @@ pub(super) fn of(driver: &Driver<'_>, run: &Run<'_>, warnings: Vec<String>) -> A
         let applies = plan.graph().action(id) == Some(&Action::Apply);
         let (outcome, reason) = match verdict {
             Verdict::Applied => driver.applied(id).map_or((Failed, None), |applied| {
-                (applied.outcome, applied.left_to.map(|holder| format!("it is equal, and stays with {holder}")))
+                (
+                    applied.outcome,
+                    applied
+                        .left_to
+                        .map(|holder| format!("it is equal, and stays with {holder}")),
+                )
             }),
             Verdict::Pruned => (Pruned, None),
             Verdict::Retained(retention) => (Retained, Some(retention.to_string())),
             Verdict::Failed(reason) => (Failed, Some(reason.clone())),
-            Verdict::TimedOut => {
-                (TimedOut, Some(format!("it did not {} in time", if applies { "become ready" } else { "go away" })))
+            Verdict::TimedOut => (
+                TimedOut,
+                Some(format!(
+                    "it did not {} in time",
+                    if applies { "become ready" } else { "go away" }
+                )),
+            ),
+            Verdict::Declined(reason) => (
+                if applies { Skipped } else { Retained },
+                Some(reason.clone()),
+            ),
+            Verdict::Skipped(other, Cause::Kept) => {
+                (Retained, Some(format!("{other} is kept, and needs it")))
             }
-            Verdict::Declined(reason) => (if applies { Skipped } else { Retained }, Some(reason.clone())),
-            Verdict::Skipped(other, Cause::Kept) => (Retained, Some(format!("{other} is kept, and needs it"))),
-            Verdict::Skipped(other, cause) if applies => {
-                (Skipped, Some(format!("it depends on {other}, which {cause}")))
-            }
-            Verdict::Skipped(other, cause) => (Skipped, Some(format!("it cannot go before {other}, which {cause}"))),
+            Verdict::Skipped(other, cause) if applies => (
+                Skipped,
+                Some(format!("it depends on {other}, which {cause}")),
+            ),
+            Verdict::Skipped(other, cause) => (
+                Skipped,
+                Some(format!("it cannot go before {other}, which {cause}")),
+            ),
         };
-        ObjectReport { object: id.clone(), outcome, reason }
+        ObjectReport {
+            object: id.clone(),
+            outcome,
+            reason,
+        }
     };
     let mut objects: Vec<_> = run.verdicts().map(line).collect();
-    for conflict in plan.conflicts().iter().filter(|conflict| !driver.steps.contains_key(&conflict.object)) {
+    for conflict in plan
+        .conflicts()
+        .iter()
+        .filter(|conflict| !driver.steps.contains_key(&conflict.object))
+    {
         // A bundle that only carries a copy of a CRD is served as well by its owner's.
-        let outcome = if conflict.rule == ConflictRule::CrdOwner { Retained } else { Skipped };
-        let reason = Some(format!("it is held by the package {}; pass --force to take it", conflict.winner));
-        objects.push(ObjectReport { object: conflict.object.clone(), outcome, reason });
+        let outcome = if conflict.rule == ConflictRule::CrdOwner {
+            Retained
+        } else {
+            Skipped
+        };
+        let reason = Some(format!(
+            "it is held by the package {}; pass --force to take it",
+            conflict.winner
+        ));
+        objects.push(ObjectReport {
+            object: conflict.object.clone(),
+            outcome,
+            reason,
+        });
     }
-    let complete = !objects.iter().any(|line| matches!(line.outcome, Skipped | Failed | TimedOut));
-    ApplyReport { fingerprint: plan.fingerprint(), complete, objects, findings: plan.warnings().to_vec(), warnings }
+    let complete = !objects
+        .iter()
+        .any(|line| matches!(line.outcome, Skipped | Failed | TimedOut));
+    ApplyReport {
+        fingerprint: plan.fingerprint(),
+        complete,
+        objects,
+        findings: plan.warnings().to_vec(),
+        warnings,
+    }
 }

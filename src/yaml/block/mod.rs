@@ -34,7 +34,15 @@ pub(super) fn read(source: &Arc<String>, survey: &Survey) -> Option<Tree> {
         return None;
     }
     let (bytes, builder) = (source.as_bytes(), Builder::new(source));
-    let mut reader = Reader { source, bytes, has_tabs: survey.has_tabs, builder, at: 0, column: None, depth: 0 };
+    let mut reader = Reader {
+        source,
+        bytes,
+        has_tabs: survey.has_tabs,
+        builder,
+        at: 0,
+        column: None,
+        depth: 0,
+    };
     reader.seek_content(0)?;
     while reader.at < bytes.len() {
         if reader.column.is_none() {
@@ -87,7 +95,8 @@ impl Reader<'_> {
                 b'\t' => return None,
                 first => {
                     let rest = &self.bytes[self.at..];
-                    let marker = self.at == line && (rest.starts_with(b"---") || rest.starts_with(b"..."));
+                    let marker =
+                        self.at == line && (rest.starts_with(b"---") || rest.starts_with(b"..."));
                     self.column = (first != 0 && !marker).then_some(self.at - line);
                     return Some(());
                 }
@@ -111,9 +120,12 @@ impl Reader<'_> {
 
     fn starts_plain(&self) -> bool {
         match self.byte(self.at) {
-            b'-' => !matches!(self.byte(self.at + 1), b' ' | b'\n' | b',' | b'[' | b']' | b'{' | b'}'),
-            b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' | b'|' | b'>' | b'\'' | b'"'
-            | b'%' | b'@' | b'`' => false,
+            b'-' => !matches!(
+                self.byte(self.at + 1),
+                b' ' | b'\n' | b',' | b'[' | b']' | b'{' | b'}'
+            ),
+            b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' | b'|'
+            | b'>' | b'\'' | b'"' | b'%' | b'@' | b'`' => false,
             _ => true,
         }
     }
@@ -155,7 +167,10 @@ impl Reader<'_> {
             let close = self.simple_quoted_end()?;
             let colon_follows = matches!(self.bytes[close + 1..], [b':', b' ' | b'\n', ..]);
             (colon_follows && close - start < MAX_KEY).then_some(())?;
-            (Slot::new(Data::Text(Text::Source(Span::new(start + 1, close))), start), close + 1)
+            (
+                Slot::new(Data::Text(Text::Source(Span::new(start + 1, close))), start),
+                close + 1,
+            )
         };
         self.at = colon + 1;
         Some(key)

@@ -15,8 +15,14 @@ impl Reader<'_> {
                 let (text, close) = self.quoted(parent)?;
                 (Slot::new(Data::Text(text), start), close + 1)
             }
-            [b'[', b']', ..] => (self.builder.close_list(self.builder.open_list(), start), start + 2),
-            [b'{', b'}', ..] => (self.builder.close_map(self.builder.open_map(), start), start + 2),
+            [b'[', b']', ..] => (
+                self.builder.close_list(self.builder.open_list(), start),
+                start + 2,
+            ),
+            [b'{', b'}', ..] => (
+                self.builder.close_map(self.builder.open_map(), start),
+                start + 2,
+            ),
             _ if self.starts_plain() => return self.plain(parent),
             _ => return None,
         };
@@ -29,12 +35,19 @@ impl Reader<'_> {
     }
 
     fn push_breaks(&mut self, count: usize) {
-        self.builder.tree.decoded.extend(std::iter::repeat_n('\n', count));
+        self.builder
+            .tree
+            .decoded
+            .extend(std::iter::repeat_n('\n', count));
     }
 
     /// A line break folds into a space, unless blank lines follow it.
     fn push_fold(&mut self, blank_lines: usize) {
-        if blank_lines == 0 { self.builder.tree.decoded.push(' ') } else { self.push_breaks(blank_lines) }
+        if blank_lines == 0 {
+            self.builder.tree.decoded.push(' ')
+        } else {
+            self.push_breaks(blank_lines)
+        }
     }
 
     /// After the break at `newline`: how many lines are blank, and where and in which column the next text starts.
@@ -87,11 +100,16 @@ impl Reader<'_> {
         loop {
             let stop = at + memchr3(quote, escape, b'\n', self.bytes.get(at..)?)?;
             let is_break = self.bytes[stop] == b'\n';
-            let end = if is_break { at + self.source[at..stop].trim_end_matches(' ').len() } else { stop };
+            let end = if is_break {
+                at + self.source[at..stop].trim_end_matches(' ').len()
+            } else {
+                stop
+            };
             self.push(at, end);
             at = match self.bytes[stop..] {
                 [b'\n', ..] | [b'\\', b'\n', ..] => {
-                    let (blank_lines, next, column) = self.next_text(if is_break { stop } else { stop + 1 });
+                    let (blank_lines, next, column) =
+                        self.next_text(if is_break { stop } else { stop + 1 });
                     (column > parent && (is_break || blank_lines == 0)).then_some(())?;
                     if is_break {
                         self.push_fold(blank_lines);
@@ -113,8 +131,14 @@ impl Reader<'_> {
 
     fn escape(&mut self, backslash: usize) -> Option<usize> {
         let code_point = |length: usize| {
-            let digits = self.source.get(backslash + 2..backslash + 2 + length).filter(|hex| !hex.starts_with('+'))?;
-            Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, length))
+            let digits = self
+                .source
+                .get(backslash + 2..backslash + 2 + length)
+                .filter(|hex| !hex.starts_with('+'))?;
+            Some((
+                char::from_u32(u32::from_str_radix(digits, 16).ok()?)?,
+                length,
+            ))
         };
         let (character, digits) = match self.byte(backslash + 1) {
             b'n' => ('\n', 0),
@@ -142,7 +166,8 @@ impl Reader<'_> {
 
         let (_, first, column) = self.next_text(line - 1);
         let indent = stated.map_or(column, |digit| parent + usize::from(digit - b'0'));
-        (indent > parent && column >= indent && !matches!(self.byte(first), b'\t' | 0)).then_some(())?;
+        (indent > parent && column >= indent && !matches!(self.byte(first), b'\t' | 0))
+            .then_some(())?;
 
         let (mut blank_lines, mut previous_was_indented) = (0, None);
         loop {
@@ -172,6 +197,9 @@ impl Reader<'_> {
             None => self.push_breaks(1),
         }
         self.seek_content(line)?;
-        Some(Slot::new(Data::Text(self.builder.decoded_since(mark)), start))
+        Some(Slot::new(
+            Data::Text(self.builder.decoded_since(mark)),
+            start,
+        ))
     }
 }
