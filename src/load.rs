@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::bundle::config_map::{self, View};
-use crate::bundle::{Bundle, Data, documents};
+use crate::bundle::{Bundle, ConfigMapData, documents};
 use crate::finding::{Code, Error, File, Finding, Place};
 use crate::object::Fields;
 use crate::plan::{Plan, saved, snapshot};
@@ -30,7 +30,7 @@ impl Loader {
         all(self
             .unchecked_bundles(source.as_ref())?
             .into_iter()
-            .map(Bundle::sound))
+            .map(Bundle::into_valid))
     }
 
     /// The plans in a file: what `plan` or `verify --update` wrote, or InstallPlans exported with their ConfigMaps.
@@ -53,7 +53,7 @@ impl Loader {
     /// Bundles that may have errors, for `check`.
     pub(crate) fn unchecked_bundles(&self, source: &Path) -> Result<Vec<Bundle>, Error> {
         match self.open(source)? {
-            Content::Files(files) => Ok(vec![Bundle::read(Data::from_files(files))?]),
+            Content::Files(files) => Ok(vec![Bundle::read(ConfigMapData::from_files(files))?]),
             Content::Document { label, bytes } => Document::parse(source, label, bytes)?.bundles(),
         }
     }
@@ -61,7 +61,7 @@ impl Loader {
     /// Plans if the source has any, of which `counts` picks, and otherwise bundles.
     pub(crate) fn input(&self, source: &Path, counts: fn(&Value) -> bool) -> Result<Input, Error> {
         let bundles = match self.open(source)? {
-            Content::Files(files) => vec![Bundle::read(Data::from_files(files))?],
+            Content::Files(files) => vec![Bundle::read(ConfigMapData::from_files(files))?],
             Content::Document { label, bytes } => match Document::parse(source, label, bytes)? {
                 document if document.has_plans() || document.objects.is_empty() => {
                     return document.plans(counts).map(Input::Plans);
@@ -69,7 +69,7 @@ impl Loader {
                 document => document.bundles()?,
             },
         };
-        all(bundles.into_iter().map(Bundle::sound)).map(Input::Bundles)
+        all(bundles.into_iter().map(Bundle::into_valid)).map(Input::Bundles)
     }
 }
 

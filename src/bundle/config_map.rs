@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::annotations::{Annotations, PACKAGE};
-use super::data::{Data, Item};
+use super::data::{ConfigMapData, Item};
 use crate::finding::{Code, Error, File, Finding, Place};
 use crate::object::{Encoder, Fields, path};
 use crate::source::{Files, Folder, MAX_FILE_BYTES, read_limited};
@@ -28,7 +28,7 @@ pub enum Encoding {
     Gzip,
 }
 
-pub(crate) fn name(data: &Data) -> String {
+pub(crate) fn name(data: &ConfigMapData) -> String {
     let start = Encoder::new("installplan/bundle/v1");
     let annotated = data
         .annotations
@@ -56,7 +56,7 @@ fn compress(bytes: &[u8]) -> String {
 }
 
 /// The size that counts against [`MAX_SIZE`], if it passes that.
-pub(crate) fn oversize(data: &Data, encoding: Encoding) -> Option<usize> {
+pub(crate) fn oversize(data: &ConfigMapData, encoding: Encoding) -> Option<usize> {
     let files = || data.items.values().map(|item| item.file.bytes());
     let size = match encoding {
         Encoding::Plain => files().map(<[u8]>::len).sum(),
@@ -71,7 +71,7 @@ pub(crate) fn oversize(data: &Data, encoding: Encoding) -> Option<usize> {
     (size > MAX_SIZE).then_some(size)
 }
 
-pub(crate) fn too_large(data: &Data, size: usize) -> Finding {
+pub(crate) fn too_large(data: &ConfigMapData, size: usize) -> Finding {
     let mut files: Vec<_> = data
         .items
         .iter()
@@ -93,7 +93,7 @@ pub(crate) fn too_large(data: &Data, size: usize) -> Finding {
     Finding::new(Code::BundleTooLarge, message, hint).in_file(&data.label)
 }
 
-pub(super) fn write(data: &Data, namespace: &str, encoding: Encoding) -> Value {
+pub(super) fn write(data: &ConfigMapData, namespace: &str, encoding: Encoding) -> Value {
     let mut annotations = json!(data.annotations.values);
     let metadata = data
         .items
@@ -144,7 +144,7 @@ pub(crate) enum View {
     Olm,
 }
 
-pub(crate) fn read(config_map: &Value, place: &Place, view: View) -> Result<Data, Error> {
+pub(crate) fn read(config_map: &Value, place: &Place, view: View) -> Result<ConfigMapData, Error> {
     let listed = &config_map["metadata"]["annotations"];
     let label = format!(
         "{}[{}]",
@@ -202,7 +202,7 @@ pub(crate) fn read(config_map: &Value, place: &Place, view: View) -> Result<Data
         };
         (key.to_owned(), Item { folder, file })
     });
-    Ok(Data {
+    Ok(ConfigMapData {
         items: items.collect(),
         label,
         annotations,

@@ -13,14 +13,14 @@ pub(crate) struct Item {
     pub file: Arc<File>,
 }
 
-pub(crate) struct Data {
+pub(crate) struct ConfigMapData {
     pub label: String,
     pub annotations: Annotations,
     pub items: BTreeMap<String, Item>,
     pub findings: Vec<Finding>,
 }
 
-impl Data {
+impl ConfigMapData {
     pub fn from_files(mut files: Files) -> Self {
         let mut findings = std::mem::take(&mut files.findings);
         files

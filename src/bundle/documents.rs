@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Data;
+use super::ConfigMapData;
 use crate::finding::{Code, File, Finding, Place};
 use crate::object::{FieldPath, Manifest, ObjectId, path, shorten};
 use crate::source::Folder;
@@ -52,7 +52,7 @@ enum OlmReading {
     FailsBundle,
 }
 
-pub(super) fn read(data: &Data, findings: &mut Vec<Finding>) -> Parsed {
+pub(super) fn read(data: &ConfigMapData, findings: &mut Vec<Finding>) -> Parsed {
     let mut parsed = Parsed::default();
     for (key, item) in &data.items {
         match item.file.parse() {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use config_map::Encoding;
-pub(crate) use data::Data;
+pub(crate) use data::ConfigMapData;
 pub(crate) use documents::Object;
 
 use crate::finding::{self, Code, Error, Finding, Place};
@@ -35,7 +35,7 @@ use crate::source::{Files, Folder, Loader, NamedFile};
 pub struct Bundle(pub(crate) Arc<Contents>);
 
 pub(crate) struct Contents {
-    pub data: Data,
+    pub data: ConfigMapData,
     pub package: PackageName,
     pub csv_name: CsvName,
     pub csv: Object,
@@ -52,7 +52,10 @@ pub(crate) struct Contents {
 impl Bundle {
     /// Reads a directory that holds `manifests/` and `metadata/`. [`Loader`] reads the other forms.
     pub fn from_dir(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::read(Data::from_files(Loader::new().directory(path.as_ref())?))?.sound()
+        Self::read(ConfigMapData::from_files(
+            Loader::new().directory(path.as_ref())?,
+        ))?
+        .into_valid()
     }
 
     /// Takes files by their paths in the bundle, such as `manifests/csv.yaml`. Other folders are ignored.
@@ -86,7 +89,7 @@ impl Bundle {
                 })?,
             }
         }
-        Self::read(Data::from_files(collected))?.sound()
+        Self::read(ConfigMapData::from_files(collected))?.into_valid()
     }
 
     /// Takes a bundle's ConfigMap, plain or compressed, as k8s-openapi's type or as a JSON value.
@@ -105,7 +108,7 @@ impl Bundle {
             &Place::named("ConfigMap"),
             config_map::View::Bundle,
         )?)?
-        .sound()
+        .into_valid()
     }
 
     /// The ConfigMap that OLM's unpacker would write, named after a hash of its content.
@@ -129,7 +132,7 @@ impl Bundle {
     }
 
     /// Fails only without exactly one CSV. Other errors stay in the findings, so that `check` can go on.
-    pub(crate) fn read(mut data: Data) -> Result<Self, Error> {
+    pub(crate) fn read(mut data: ConfigMapData) -> Result<Self, Error> {
         let mut findings = std::mem::take(&mut data.findings);
         let parsed = documents::read(&data, &mut findings);
         let loses_a_file =
@@ -150,7 +153,7 @@ impl Bundle {
         let package = PackageName::from(data.annotations.get(annotations::PACKAGE));
         let properties =
             properties::collect(&package, &csv, &objects, &parsed.metadata, &mut findings);
-        finding::tidy(&mut findings);
+        finding::sort_and_dedup(&mut findings);
         let (csv_name, olm_can_rebuild) =
             (csv.id().name.into(), csv.seen_by_olm && !parsed.olm_fails);
         let contents = Contents {
@@ -168,7 +171,7 @@ impl Bundle {
     }
 
     /// Refuses a bundle that was read with errors.
-    pub(crate) fn sound(self) -> Result<Self, Error> {
+    pub(crate) fn into_valid(self) -> Result<Self, Error> {
         Error::if_any(&self.0.findings).map(|()| self)
     }
 

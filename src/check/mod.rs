@@ -218,6 +218,6 @@ impl Checker {
 
 fn finished(findings: RefCell<Vec<Finding>>) -> Vec<Finding> {
     let mut findings = findings.into_inner();
-    finding::tidy(&mut findings);
+    finding::sort_and_dedup(&mut findings);
     findings
 }

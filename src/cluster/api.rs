@@ -83,13 +83,13 @@ pub(super) struct Api {
     client: kube::Client,
     pub dry_run: DryRun,
     deadline: Instant,
-    patience: Duration,
+    request_timeout: Duration,
     documents: Mutex<HashMap<String, Arc<Value>>>,
 }
 
 impl Api {
     pub fn new(client: kube::Client, dry_run: DryRun, limit: Duration) -> Self {
-        let (deadline, patience) = (
+        let (deadline, request_timeout) = (
             Instant::now() + limit.min(LONGEST_WAIT),
             limit.clamp(Duration::from_secs(2), LONGEST_REQUEST),
         );
@@ -97,7 +97,7 @@ impl Api {
             client,
             dry_run,
             deadline,
-            patience,
+            request_timeout,
             documents: Mutex::default(),
         }
     }
@@ -107,7 +107,7 @@ impl Api {
     }
 
     /// Sleeps before attempt number `attempt + 1`. Returns false if there is to be none.
-    pub async fn backs_off(&self, attempt: u32, most: u32, asked: Duration) -> bool {
+    pub async fn sleep_before_retry(&self, attempt: u32, most: u32, asked: Duration) -> bool {
         // Jitter keeps concurrent runs from colliding again and again.
         let jitter = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), attempt) % 50;
         let pause = Duration::from_millis((25 << attempt.min(6)) + jitter).max(asked);
@@ -128,7 +128,8 @@ impl Api {
             count += 1;
             match attempt().await {
                 Err(error)
-                    if error.has_code(409) && self.backs_off(count, 20, Duration::ZERO).await => {}
+                    if error.has_code(409)
+                        && self.sleep_before_retry(count, 20, Duration::ZERO).await => {}
                 result => return result,
             }
         }
@@ -157,7 +158,7 @@ impl Api {
                 message: error.to_string(),
             })?;
             let (error, wait) =
-                match timeout(self.patience, self.client.request_text(request)).await {
+                match timeout(self.request_timeout, self.client.request_text(request)).await {
                     Ok(Ok(text)) => return Ok(json::read_object(&text).unwrap_or_default()),
                     Ok(Err(error)) => {
                         classify(error, body.is_some_and(|body| body["kind"] == "Secret"))
@@ -165,13 +166,13 @@ impl Api {
                     Err(_) => {
                         let stalled = Error::Unreachable(format!(
                             "no answer in {} seconds",
-                            self.patience.as_secs()
+                            self.request_timeout.as_secs()
                         ));
                         (stalled, (attempt < 2).then_some(Duration::ZERO))
                     }
                 };
             match wait {
-                Some(wait) if self.backs_off(attempt, ATTEMPTS, wait).await => {}
+                Some(wait) if self.sleep_before_retry(attempt, ATTEMPTS, wait).await => {}
                 _ => return Err(error),
             }
         }
@@ -340,7 +341,7 @@ impl Api {
             };
             match timeout_at(self.deadline.min(Instant::now() + LONGEST_REQUEST), events).await {
                 Ok(Some(answer)) => return Ok(Some(answer)),
-                _ if self.backs_off(3, u32::MAX, Duration::ZERO).await => {}
+                _ if self.sleep_before_retry(3, u32::MAX, Duration::ZERO).await => {}
                 _ => return Ok(None),
             }
         }

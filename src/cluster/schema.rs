@@ -29,7 +29,7 @@ pub(super) async fn conform(api: &Api, object: &mut Value) -> Result<(), Error> 
             .conform(object, schema);
             break;
         }
-        if !api.backs_off(attempt, 5, Duration::ZERO).await {
+        if !api.sleep_before_retry(attempt, 5, Duration::ZERO).await {
             break;
         }
     }

@@ -125,7 +125,7 @@ impl fmt::Display for Finding {
 }
 
 /// Sorts by place, and drops repeats.
-pub(crate) fn tidy(findings: &mut Vec<Finding>) {
+pub(crate) fn sort_and_dedup(findings: &mut Vec<Finding>) {
     findings.sort_by(|a, b| {
         (&a.file, a.line, a.code, &a.message).cmp(&(&b.file, b.line, b.code, &b.message))
     });
@@ -147,7 +147,7 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(mut findings: Vec<Finding>) -> Self {
-        tidy(&mut findings);
+        sort_and_dedup(&mut findings);
         Self { findings }
     }
 

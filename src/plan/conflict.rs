@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Step;
-use super::installed::{Installed, Tenure};
-use super::release::Built;
+use super::installed::{Installed, Ownership};
+use super::release::BundleSteps;
 use crate::finding::{Code, Finding};
 use crate::object::{Digest, FieldPath, Fields, ObjectId, PackageName};
 
@@ -139,7 +139,7 @@ pub(super) struct Resolution {
 /// `rivals` are the installed packages whose claims count although they are not among the inputs.
 pub(super) fn resolve(
     namespace: &str,
-    inputs: Vec<Built>,
+    inputs: Vec<BundleSteps>,
     installed: &Installed,
     rivals: &[&Holder],
 ) -> Resolution {
@@ -151,10 +151,10 @@ pub(super) fn resolve(
             .get(holder)?
             .objects
             .get(id)
-            .filter(|held| held.tenure == Tenure::Holds)
+            .filter(|held| held.ownership == Ownership::Holds)
     };
     let mut claims = BTreeMap::<ObjectId, Vec<Claim>>::new();
-    for Built { release, steps, .. } in inputs {
+    for BundleSteps { release, steps, .. } in inputs {
         let holder = Holder::new(namespace, &release.package);
         for step in steps {
             let id = step.object().clone();
@@ -173,7 +173,7 @@ pub(super) fn resolve(
         for (id, holding) in installed[holder]
             .objects
             .iter()
-            .filter(|(_, holding)| holding.tenure == Tenure::Holds)
+            .filter(|(_, holding)| holding.ownership == Ownership::Holds)
         {
             if let Some(others) = claims.get_mut(id) {
                 let (content, declared) = (

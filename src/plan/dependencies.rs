@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::installed::{Holding, Installed, Tenure};
+use super::installed::{Installed, InstalledObject, Ownership};
 use super::release::{Release, defined_kind};
 use super::{Holder, Step};
 use crate::finding::{Code, Error, Finding};
@@ -168,7 +168,7 @@ impl Context<'_> {
     }
 
     fn add_installed<'n>(&'n self, nodes: &mut BTreeMap<&'n ObjectId, Node>) {
-        let node = |action, holding: &Holding| Node {
+        let node = |action, holding: &InstalledObject| Node {
             action,
             needs: holding.needs.clone(),
             defines: holding.defines.clone(),
@@ -188,9 +188,9 @@ impl Context<'_> {
         for (holder, id, holding) in holdings(false) {
             let action = match (
                 ours.contains(id) && !self.ceded.contains(id),
-                holding.tenure,
+                holding.ownership,
             ) {
-                (true, Tenure::Leftover) => continue,
+                (true, Ownership::Leftover) => continue,
                 (true, _) => Action::Retain(Retention::HandedOver(holder.package.clone())),
                 (false, _) => Action::Leave,
             };

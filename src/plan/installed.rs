@@ -12,7 +12,7 @@ use crate::object::{CsvName, Digest, ObjectId};
 /// What a package has to do with an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Tenure {
+pub(crate) enum Ownership {
     /// The object has this package's content.
     Holds,
     /// The package uses the object, which has another package's content.
@@ -24,10 +24,11 @@ pub(crate) enum Tenure {
 /// What planning needs to know of an installed object. Cluster inventories store it, so its form is fixed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Holding {
+pub(crate) struct InstalledObject {
     pub api_version: String,
     pub content: Digest,
-    pub tenure: Tenure,
+    #[serde(rename = "tenure")]
+    pub ownership: Ownership,
     /// For a CRD: the package's CSV lists it as owned.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub declared: bool,
@@ -46,10 +47,10 @@ pub(crate) struct Holding {
     pub uid: Option<String>,
 }
 
-impl Holding {
-    pub fn of(step: &Step, release: &Release, tenure: Tenure) -> Self {
+impl InstalledObject {
+    pub fn of(step: &Step, release: &Release, ownership: Ownership) -> Self {
         let mut needs = links::stated(step.object(), step.outline(), &mut Vec::new());
-        if step.is_owned() && tenure == Tenure::Holds {
+        if step.is_owned() && ownership == Ownership::Holds {
             needs.push(Link {
                 to: release.csv.object().clone(),
                 reason: crate::graph::Reason::Owner,
@@ -58,7 +59,7 @@ impl Holding {
         Self {
             api_version: step.body.api_version().to_owned(),
             content: step.content,
-            tenure,
+            ownership,
             declared: release.owns(step.object()),
             generated: step.is_generated(),
             keep: is_annotated_to_keep(step.outline()),
@@ -77,23 +78,26 @@ pub(crate) fn is_annotated_to_keep(object: &serde_json::Value) -> bool {
 
 /// One package in one namespace.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Installation {
+pub(crate) struct InstalledPackage {
     /// `None` where an inventory has outlived its CSV.
     pub csv: Option<CsvName>,
     pub replaces: Option<CsvName>,
-    pub objects: BTreeMap<ObjectId, Holding>,
+    pub objects: BTreeMap<ObjectId, InstalledObject>,
 }
 
-impl Installation {
+impl InstalledPackage {
     /// The release's share of `steps`.
     pub fn of(release: &Release, steps: &[Step]) -> Self {
         let holding = |step: &Step| {
-            let tenure = match &release.package {
-                package if step.holders.contains(package) => Tenure::Holds,
-                package if step.losers.contains(package) => Tenure::Yields,
+            let ownership = match &release.package {
+                package if step.holders.contains(package) => Ownership::Holds,
+                package if step.losers.contains(package) => Ownership::Yields,
                 _ => return None,
             };
-            Some((step.object().clone(), Holding::of(step, release, tenure)))
+            Some((
+                step.object().clone(),
+                InstalledObject::of(step, release, ownership),
+            ))
         };
         let objects = steps.iter().filter_map(holding).collect();
         Self {
@@ -114,7 +118,7 @@ impl Installation {
     }
 }
 
-pub(crate) type Installed = BTreeMap<Holder, Installation>;
+pub(crate) type Installed = BTreeMap<Holder, InstalledPackage>;
 
 /// Each package's current release. A cluster keeps old plans, so one that another replaces does not count.
 pub(crate) fn current<'p>(

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::dependencies::Context;
-use super::installed::{self, Installation, Installed};
-use super::release::{Built, Recipe, Release, Scopes};
+use super::installed::{self, Installed, InstalledPackage};
+use super::release::{BundleSteps, Release, Scopes, StepBuilder};
 use super::{Approval, Conflict, Holder, Plan, Prune, Target, conflict};
 use crate::bundle::{Bundle, config_map};
 use crate::finding::{self, Code, Error, Finding, Severity};
@@ -159,7 +159,7 @@ impl Planner {
             ..Self::new("")
         };
         let as_plan = |bundle: &Bundle| {
-            let Built { release, steps, .. } =
+            let BundleSteps { release, steps, .. } =
                 bare.build(vec![bundle], &Installed::new())?.remove(0);
             Plan::restore(self.target.clone(), self.approval, vec![release], steps)
         };
@@ -183,13 +183,13 @@ impl Planner {
         let current = installed::current(earlier_plans.iter()).into_iter();
         for (holder, (release, plan)) in current {
             let (stated, known) = (
-                Installation::of(release, plan.steps()),
+                InstalledPackage::of(release, plan.steps()),
                 installed.entry(holder).or_default(),
             );
             // An inventory knows better which objects there are.
             let objects =
                 Some(std::mem::take(&mut known.objects)).filter(|objects| !objects.is_empty());
-            *known = Installation {
+            *known = InstalledPackage {
                 objects: objects.unwrap_or(stated.objects),
                 ..stated
             };
@@ -202,7 +202,7 @@ impl Planner {
         &self,
         mut bundles: Vec<&Bundle>,
         installed: &Installed,
-    ) -> Result<Vec<Built>, Error> {
+    ) -> Result<Vec<BundleSteps>, Error> {
         bundles.sort_by(|a, b| {
             let spelling =
                 |bundle: &Bundle| (config_map::name(&bundle.0.data), bundle.label().to_owned());
@@ -216,7 +216,7 @@ impl Planner {
             &Scopes::of(bundles.iter().copied()),
             self.target.namespace.as_str(),
         );
-        let mut inputs = Vec::<Built>::new();
+        let mut inputs = Vec::<BundleSteps>::new();
         for bundle in bundles {
             let stated = self
                 .replaces
@@ -236,7 +236,7 @@ impl Planner {
                 ));
             }
             let dropped_annotations = &self.dropped_annotations;
-            let built = Recipe {
+            let built = StepBuilder {
                 namespace,
                 scopes,
                 dropped_annotations,
@@ -263,7 +263,7 @@ impl Planner {
                 .iter()
                 .filter(|step| step.holders.contains(&release.package));
             let steps = steps.map(|step| step.claimed_by(release)).collect();
-            Built {
+            BundleSteps {
                 release: release.clone(),
                 steps,
                 warnings: Vec::new(),
@@ -286,7 +286,7 @@ impl Planner {
 
     pub(crate) fn combine(
         &self,
-        mut inputs: Vec<Built>,
+        mut inputs: Vec<BundleSteps>,
         installed: &Installed,
     ) -> Result<Plan, Error> {
         let namespace = self.target.namespace.as_str();
@@ -335,7 +335,7 @@ impl Planner {
             demands_dependencies: true,
         };
         let graph = context.graph(&steps)?;
-        finding::tidy(&mut warnings);
+        finding::sort_and_dedup(&mut warnings);
         let summary = conflicts
             .iter()
             .map(Conflict::to_string)
@@ -414,15 +414,15 @@ impl Planner {
 }
 
 /// The same bundle twice counts once, however it is spelled.
-fn second_version(first: &Built, second: &Built) -> Option<Finding> {
-    let contents = |built: &Built| {
+fn second_version(first: &BundleSteps, second: &BundleSteps) -> Option<Finding> {
+    let contents = |built: &BundleSteps| {
         built
             .steps
             .iter()
             .map(|step| step.content)
             .collect::<BTreeSet<_>>()
     };
-    let name = |built: &Built| {
+    let name = |built: &BundleSteps| {
         format!(
             "{} ({})",
             built.release.name(),

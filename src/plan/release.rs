@@ -92,7 +92,7 @@ pub(crate) fn defined_kind(object: &serde_json::Value) -> Option<(String, String
     })
 }
 
-pub(crate) struct Recipe<'r> {
+pub(crate) struct StepBuilder<'r> {
     pub namespace: &'r str,
     pub scopes: &'r Scopes,
     pub dropped_annotations: &'r BTreeSet<String>,
@@ -101,15 +101,15 @@ pub(crate) struct Recipe<'r> {
     pub properties: Option<String>,
 }
 
-pub(crate) struct Built {
+pub(crate) struct BundleSteps {
     pub release: Release,
     /// The CSV, the shipped objects, then the generated ones.
     pub steps: Vec<Step>,
     pub warnings: Vec<Finding>,
 }
 
-impl Recipe<'_> {
-    pub fn build(&self, bundle: &Bundle) -> Built {
+impl StepBuilder<'_> {
+    pub fn build(&self, bundle: &Bundle) -> BundleSteps {
         let contents = &*bundle.0;
         let csv = self.shipped(bundle, &contents.csv);
         let generated = rbac::generate(csv.outline(), contents.csv_name.as_str(), self.namespace);
@@ -157,7 +157,7 @@ impl Recipe<'_> {
             csv,
             bundle: Some(bundle.clone()),
         };
-        Built {
+        BundleSteps {
             release,
             steps: steps.into_values().collect(),
             warnings,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::dependencies::Context;
 use super::document::{self, CONFLICTED, FINGERPRINT, SHARED};
-use super::release::{Built, Recipe, Release, Scopes};
+use super::release::{BundleSteps, Release, Scopes, StepBuilder};
 use super::{Approval, Origin, Plan, Prune, Step, Target};
 use crate::bundle::config_map::{self, View};
 use crate::bundle::{Bundle, properties};
@@ -59,7 +59,7 @@ struct Reader<'r> {
     namespace: &'r str,
     config_maps: &'r [(Value, Place)],
     /// By `resolving`. Like OLM, only the first reference of each is followed.
-    rebuilt: BTreeMap<CsvName, Built>,
+    rebuilt: BTreeMap<CsvName, BundleSteps>,
 }
 
 /// Trusts no annotation: the fingerprint is that of the steps.
@@ -312,7 +312,7 @@ impl Reader<'_> {
         resolving: &str,
         field: impl Fn(&str) -> String,
         place: &Place,
-    ) -> Result<&Built, Error> {
+    ) -> Result<&BundleSteps, Error> {
         let entry = match self.rebuilt.entry(resolving.into()) {
             std::collections::btree_map::Entry::Occupied(known) => return Ok(known.into_mut()),
             std::collections::btree_map::Entry::Vacant(entry) => entry,
@@ -340,7 +340,7 @@ impl Reader<'_> {
         let mut data = config_map::read(object, object_place, View::Olm)?;
         data.findings
             .retain(|finding| finding.code != Code::AnnotationsInvalid);
-        let recipe = Recipe {
+        let recipe = StepBuilder {
             namespace: self.namespace,
             scopes: &Scopes::default(),
             dropped_annotations: &BTreeSet::new(),
@@ -351,6 +351,6 @@ impl Reader<'_> {
                 sort_properties(&field("properties")).unwrap_or_else(|| "{}".to_owned()),
             ),
         };
-        Ok(entry.insert(recipe.build(&Bundle::read(data)?.sound()?)))
+        Ok(entry.insert(recipe.build(&Bundle::read(data)?.into_valid()?)))
     }
 }

@@ -95,7 +95,7 @@ fn tuned(args: &Check, mut findings: Vec<Finding>) -> Vec<Finding> {
             finding.severity = Severity::Error;
         }
     }
-    finding::tidy(&mut findings);
+    finding::sort_and_dedup(&mut findings);
     findings
 }
 

@@ -9,14 +9,14 @@ use crate::cluster::Error;
 use crate::cluster::api::{Api, Collection, Write};
 use crate::object::{Digest, Fields, NameRule, ObjectId, PackageName};
 use crate::plan::Holder;
-use crate::plan::installed::{Holding, Installation, Installed};
+use crate::plan::installed::{Installed, InstalledObject, InstalledPackage};
 use crate::yaml::json;
 
 const LABEL: &str = "installplan.inventory";
 const KEY: &str = "inventory.json";
 const VERSION: u64 = 1;
 
-pub(super) type Objects = BTreeMap<ObjectId, Holding>;
+pub(super) type Objects = BTreeMap<ObjectId, InstalledObject>;
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -29,7 +29,7 @@ struct Stored {
 struct Entry {
     object: ObjectId,
     #[serde(flatten)]
-    holding: Holding,
+    holding: InstalledObject,
 }
 
 fn name(package: &PackageName) -> String {
@@ -116,9 +116,9 @@ pub(super) async fn read_all(
             Ok((holder, objects)) => {
                 _ = installed.insert(
                     holder,
-                    Installation {
+                    InstalledPackage {
                         objects,
-                        ..Installation::default()
+                        ..InstalledPackage::default()
                     },
                 )
             }

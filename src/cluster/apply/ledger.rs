@@ -7,14 +7,14 @@ use crate::cluster::Error;
 use crate::cluster::api::Api;
 use crate::graph::{Reason, Retention, Run, Verdict};
 use crate::object::{Fields, ObjectId};
-use crate::plan::installed::{Holding, Installation, Installed, Tenure};
+use crate::plan::installed::{Installed, InstalledObject, InstalledPackage, Ownership};
 use crate::plan::{Holder, Plan};
 
 /// What a package will hold or use once the plan has run.
 fn claims(plan: &Plan, holder: &Holder, installed: &Installed) -> inventory::Objects {
     let release = plan.release(&holder.package);
     let mut objects = release
-        .map(|release| Installation::of(release, plan.steps()).objects)
+        .map(|release| InstalledPackage::of(release, plan.steps()).objects)
         .unwrap_or_default();
     for conflict in plan
         .conflicts()
@@ -31,8 +31,8 @@ fn claims(plan: &Plan, holder: &Holder, installed: &Installed) -> inventory::Obj
                 .filter(|link| link.reason != Reason::Owner)
                 .cloned()
                 .collect();
-            let yielded = Holding {
-                tenure: Tenure::Yields,
+            let yielded = InstalledObject {
+                ownership: Ownership::Yields,
                 declared: false,
                 needs,
                 ..held.clone()
@@ -73,12 +73,12 @@ pub(super) async fn narrow(driver: &Driver<'_>, run: &Run<'_>) -> Result<(), Err
         let change = |objects: &mut inventory::Objects| {
             for (id, claim) in &claims {
                 let now = match (driver.applied(id), verdicts.get(id)) {
-                    (Some(applied), _) if applied.left_to.is_none() => Holding {
+                    (Some(applied), _) if applied.left_to.is_none() => InstalledObject {
                         uid: Some(applied.live["metadata"]["uid"].text().to_owned()),
                         ..claim.clone()
                     },
-                    (Some(_), _) | (None, Some(Verdict::Declined(_)) | None) => Holding {
-                        tenure: Tenure::Yields,
+                    (Some(_), _) | (None, Some(Verdict::Declined(_)) | None) => InstalledObject {
+                        ownership: Ownership::Yields,
                         ..claim.clone()
                     },
                     // It failed or was skipped, so the cluster has what the inventory says.
@@ -99,10 +99,10 @@ pub(super) async fn narrow(driver: &Driver<'_>, run: &Run<'_>) -> Result<(), Err
                 match verdicts.get(id) {
                     _ if driver.steps.contains_key(id) => _ = objects.remove(id),
                     Some(Verdict::Retained(Retention::UserData | Retention::PruningOff)) => {
-                        entry.tenure = Tenure::Leftover
+                        entry.ownership = Ownership::Leftover
                     }
                     Some(Verdict::Declined(reason)) if reason == super::prune::IN_USE => {
-                        entry.tenure = Tenure::Leftover
+                        entry.ownership = Ownership::Leftover
                     }
                     Some(Verdict::Retained(Retention::Replaced)) if !has_new_csv => {}
                     Some(Verdict::Pruned | Verdict::Retained(_) | Verdict::Declined(_)) => {
@@ -119,11 +119,11 @@ pub(super) async fn narrow(driver: &Driver<'_>, run: &Run<'_>) -> Result<(), Err
 
 /// Tells other packages' inventories of the objects that now have this plan's content.
 async fn mark_taken(driver: &Driver<'_>) -> Result<(), Error> {
-    let is_taken = |id: &ObjectId, holding: &Holding| {
+    let is_taken = |id: &ObjectId, holding: &InstalledObject| {
         let differs = |step: &&crate::Step| {
             step.content != holding.content && !(holding.generated && step.is_generated())
         };
-        holding.tenure == Tenure::Holds
+        holding.ownership == Ownership::Holds
             && driver.steps.get(id).is_some_and(differs)
             && driver.applied(id).is_some()
     };
@@ -141,7 +141,7 @@ async fn mark_taken(driver: &Driver<'_>) -> Result<(), Error> {
                 objects
                     .iter_mut()
                     .filter(|(id, holding)| is_taken(id, holding))
-                    .for_each(|(_, holding)| holding.tenure = Tenure::Yields);
+                    .for_each(|(_, holding)| holding.ownership = Ownership::Yields);
             };
             inventory::update(driver.api, holder, change).await?;
         }

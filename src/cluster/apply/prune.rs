@@ -8,7 +8,7 @@ use crate::cluster::{Error, live};
 use crate::graph::{Action, Outcome, Run, Verdict};
 use crate::object::{Fields, ObjectId, kinds};
 use crate::plan::Holder;
-use crate::plan::installed::{Installation, is_annotated_to_keep};
+use crate::plan::installed::{InstalledPackage, is_annotated_to_keep};
 
 pub(super) const IN_USE: &str = "it still has custom resources";
 
@@ -136,7 +136,7 @@ impl Driver<'_> {
     async fn surviving_csv(
         &self,
         holder: &Holder,
-        installation: &Installation,
+        installation: &InstalledPackage,
     ) -> Result<Option<Value>, Error> {
         if self.touched.contains(holder) {
             return Ok(self

@@ -9,7 +9,7 @@ use crate::cluster::api::{Collection, MANAGER, Write};
 use crate::cluster::{Error, live, schema};
 use crate::graph::{Outcome, Reason, mutation};
 use crate::object::{Fields, ObjectId, kinds};
-use crate::plan::installed::Tenure;
+use crate::plan::installed::Ownership;
 use crate::plan::{Step, rbac};
 
 fn invalid(message: String) -> Error {
@@ -98,7 +98,10 @@ impl Driver<'_> {
                 // Discovery lags a moment behind a new CRD.
                 None if is_defined_here
                     && !is_unverifiable
-                    && self.api.backs_off(attempt, 8, Duration::ZERO).await => {}
+                    && self
+                        .api
+                        .sleep_before_retry(attempt, 8, Duration::ZERO)
+                        .await => {}
                 None => {
                     return Err(invalid(format!(
                         "the cluster does not serve {} in `{api_version}`",
@@ -212,7 +215,7 @@ impl Driver<'_> {
             .filter(|(holder, _)| !self.touched.contains(holder));
         let is_shared = others
             .filter_map(|(_, other)| other.objects.get(id))
-            .any(|held| held.tenure == Tenure::Holds && held.content == step.content);
+            .any(|held| held.ownership == Ownership::Holds && held.content == step.content);
         for (key, ours) in
             rbac::owner_labels(step.resolving().as_str(), self.plan.namespace()).entries()
         {
