@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod each;
+mod flags;
 mod inputs;
 mod render;
 mod terminal;

@@ -2,6 +2,7 @@
 
 mod code;
 mod file;
+mod setting;
 
 use std::fmt;
 
@@ -9,6 +10,7 @@ use serde::{Serialize, Serializer};
 
 pub use code::Code;
 pub(crate) use file::{File, Place};
+pub(crate) use setting::Setting;
 
 use crate::object::ObjectId;
 
@@ -54,6 +56,9 @@ pub struct Finding {
     pub hint: String,
     #[serde(skip)]
     pub(crate) snippet: Option<Snippet>,
+    /// The options that the hint is about.
+    #[serde(skip)]
+    pub(crate) settings: Vec<Setting>,
 }
 
 /// A line of source, or the part of a long one around the problem.
@@ -86,6 +91,7 @@ impl Finding {
             object: None,
             hint,
             snippet: None,
+            settings: Vec::new(),
         }
     }
 
@@ -101,6 +107,12 @@ impl Finding {
             object: Some(object.clone()),
             ..self
         }
+    }
+
+    /// Says that the hint is about this option, so that the command can name its flag.
+    pub(crate) fn with_setting(mut self, setting: Setting) -> Self {
+        self.settings.push(setting);
+        self
     }
 
     /// Whether the severity is [`Severity::Error`].

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::check::Checker;
 use crate::cli::args::{Check, Denied};
+use crate::cli::flags::findings_with_flags;
 use crate::cli::render::report::Report;
 use crate::cli::{Exit, Failure, Outcome, terminal};
 use crate::finding::{self, Code, Finding, Severity};
@@ -96,7 +97,7 @@ fn tuned(args: &Check, mut findings: Vec<Finding>) -> Vec<Finding> {
         }
     }
     finding::sort_and_dedup(&mut findings);
-    findings
+    findings_with_flags(&findings)
 }
 
 fn check_each(

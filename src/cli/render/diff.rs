@@ -7,6 +7,7 @@ use serde_json::json;
 use super::diff_fields::{self, Detail};
 use crate::check::Checker;
 use crate::cli::args::{DiffFormat, DiffOutput};
+use crate::cli::flags::findings_with_flags;
 use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, count, safe, styled};
 use crate::diff::{ChangeAction, Diff, ImageChange, Permission};
 use crate::yaml::json;
@@ -24,7 +25,7 @@ const NAMES_PER_LINE: usize = 3;
 pub(super) type Line = (char, String);
 
 pub(in crate::cli) fn draw(old: &Plan, new: &Plan, diff: &Diff, options: &DiffOutput) -> String {
-    let findings = Checker::check_upgrade(old, new);
+    let findings = findings_with_flags(&Checker::check_upgrade(old, new));
     if options.output == DiffFormat::Json {
         let mut document = json!(diff);
         document["findings"] = json!(findings);

@@ -3,10 +3,11 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::Finding;
+use crate::cli::flags::findings_with_flags;
 use crate::cli::terminal::{BOLD, RED, YELLOW, safe, styled};
 
 pub(in crate::cli) fn snippets(findings: &[Finding]) -> String {
-    findings.iter().map(snippet).collect()
+    findings_with_flags(findings).iter().map(snippet).collect()
 }
 
 fn snippet(finding: &Finding) -> String {

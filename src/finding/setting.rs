@@ -1,0 +1,29 @@
+//! The options that a hint can be about.
+//!
+//! The library's messages name no command-line flag, because a program that embeds it has none.
+//! A message carries a [`Setting`] instead, and the command adds the flag for it.
+
+/// An option of the caller's that a hint suggests changing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Setting {
+    CaFile,
+    CatalogNamespace,
+    Context,
+    DropAnnotation,
+    Each,
+    FollowSymlinks,
+    Force,
+    FullDiff,
+    Installed,
+    KubeVersion,
+    Kubeconfig,
+    Namespace,
+    PlainHttp,
+    PruneAll,
+    Remove,
+    Replaces,
+    Retry,
+    StepsByReference,
+    Strict,
+    Timeout,
+}
