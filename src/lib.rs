@@ -45,7 +45,7 @@ mod yaml;
 
 pub use bundle::{Bundle, Encoding};
 pub use finding::{Code, Error, Finding, Severity};
-pub use object::{CsvName, ObjectId, PackageName};
+pub use object::{CsvName, GroupVersionKind, ObjectId, PackageName};
 pub use plan::{
     Approval, Conflict, ConflictRule, Fingerprint, Holder, Origin, Plan, Planner, Prune, Step,
     StepForm,

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Object;
 use crate::finding::{Code, Finding};
+pub(crate) use crate::object::type_name;
 use crate::object::{FieldPath, Fields, kinds, path};
 
 /// Go matches a key in any letter case, and the last match wins.
@@ -241,18 +242,6 @@ fn compare<'v>(value: &'v Value, shape: &Shape, found: &mut Vec<(FieldPath, Misf
             found: value,
         },
     ));
-}
-
-/// Names a value's type for a message. It never shows the value, which may be a secret.
-pub(crate) fn type_name(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "a string",
-        Value::Array(_) => "a list",
-        Value::Object(_) => "a map",
-    }
 }
 
 pub(crate) fn wrong_type_hint(expected: &str, found: &Value) -> String {

@@ -1,16 +1,24 @@
 //! Source files, and the way from a field back to its line.
+//!
+//! Values do not carry positions, because few are ever needed. An object keeps its [`Place`], and
+//! its file is parsed again when a finding must point into it.
 
 use std::sync::{Arc, OnceLock};
 
 use super::{Code, Finding, Snippet};
+use crate::object::view::names_field;
 use crate::object::{FieldPath, Segment, secret};
 use crate::yaml::{self, Node, SyntaxError, Tree};
+
+/// How many bytes of a long line a snippet shows on each side of the problem.
+const SNIPPET_CONTEXT: usize = 100;
 
 #[derive(Debug)]
 pub(crate) struct File {
     /// What messages call it.
     pub label: String,
     text: Arc<String>,
+    /// The file's bytes, if decoding them gave a text with other bytes.
     original: Option<Vec<u8>>,
     decoding_error: Option<SyntaxError>,
     /// Parsed again only when a finding needs a line.
@@ -20,19 +28,14 @@ pub(crate) struct File {
 
 impl File {
     pub fn new(label: String, bytes: Vec<u8>) -> Arc<Self> {
-        let yaml::Decoded {
-            text,
-            original,
-            error: decoding_error,
-        } = yaml::decode(bytes);
-        let (tree, may_hold_secret) = Default::default();
+        let decoded = yaml::decode(bytes);
         Arc::new(Self {
             label,
-            text: Arc::new(text),
-            original,
-            decoding_error,
-            tree,
-            may_hold_secret,
+            text: Arc::new(decoded.text),
+            original: decoded.original,
+            decoding_error: decoded.error,
+            tree: OnceLock::new(),
+            may_hold_secret: OnceLock::new(),
         })
     }
 
@@ -45,26 +48,28 @@ impl File {
     }
 
     pub fn parse(&self) -> Result<Tree, Box<Finding>> {
-        self.decoding_error
-            .clone()
-            .map_or_else(|| yaml::parse(&self.text), Err)
-            .map_err(|error| {
-                let code = if error.past_limit {
-                    Code::LimitExceeded
-                } else {
-                    Code::YamlSyntax
-                };
-                Box::new(self.at(error.at, Finding::new(code, error.cause, error.hint)))
-            })
+        if let Some(error) = &self.decoding_error {
+            return Err(self.syntax_finding(error.clone()));
+        }
+        yaml::parse(&self.text).map_err(|error| self.syntax_finding(error))
     }
 
+    fn syntax_finding(&self, error: SyntaxError) -> Box<Finding> {
+        let code = if error.past_limit {
+            Code::LimitExceeded
+        } else {
+            Code::YamlSyntax
+        };
+        Box::new(self.at(error.at, Finding::new(code, error.cause, error.hint)))
+    }
+
+    /// The line, from 1, that holds a byte offset.
     pub fn line_of(&self, offset: usize) -> usize {
         1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset]).count()
     }
 
     /// Gives the finding the line and the snippet of a byte offset.
     pub fn at(&self, offset: usize, finding: Finding) -> Finding {
-        const CONTEXT: usize = 100;
         let text = self.text();
         // An error at the very end belongs to the last line that has text.
         let offset = text.floor_char_boundary(offset.min(text.trim_end().len()));
@@ -72,22 +77,29 @@ impl File {
         let line_end = text[offset..]
             .find('\n')
             .map_or(text.len(), |at| offset + at);
-        let start = text.ceil_char_boundary(line_start.max(offset.saturating_sub(CONTEXT)));
-        let end = text.floor_char_boundary(line_end.min(offset + CONTEXT));
-        let is_secret = match &finding.object {
+
+        let mut finding = finding.in_file(&self.label);
+        finding.line = Some(self.line_of(offset));
+        if !self.may_show_secret(&text[line_start..line_end], &finding) {
+            let start = line_start.max(offset.saturating_sub(SNIPPET_CONTEXT));
+            let start = text.ceil_char_boundary(start);
+            let end = text.floor_char_boundary(line_end.min(offset + SNIPPET_CONTEXT));
+            finding.snippet = Some(Snippet {
+                text: text[start..end].to_owned(),
+                start: offset - start,
+            });
+        }
+        finding
+    }
+
+    fn may_show_secret(&self, line: &str, finding: &Finding) -> bool {
+        match &finding.object {
             Some(object) if object.kind == "Secret" => true,
-            // A short line about another object cannot reach into a Secret beside it.
-            Some(_) if !text[line_start..line_end].contains('{') => false,
-            _ => *self.may_hold_secret.get_or_init(|| secret::may_be_in(text)),
-        };
-        let snippet = (!is_secret).then(|| Snippet {
-            text: text[start..end].to_owned(),
-            start: offset - start,
-        });
-        Finding {
-            line: Some(self.line_of(offset)),
-            snippet,
-            ..finding.in_file(&self.label)
+            // Only in flow style can a line about one object also hold part of another.
+            Some(_) if !line.contains('{') => false,
+            _ => *self
+                .may_hold_secret
+                .get_or_init(|| secret::may_be_in(self.text())),
         }
     }
 }
@@ -96,6 +108,7 @@ impl File {
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
     pub file: Arc<File>,
+    /// The document's number in the file, from 0.
     pub document: usize,
     pub path: FieldPath,
 }
@@ -116,32 +129,44 @@ impl Place {
 
     pub fn below(&self, path: &FieldPath) -> Self {
         Self {
+            file: self.file.clone(),
+            document: self.document,
             path: self.path.join(path),
-            ..self.clone()
         }
     }
 
     /// Puts the finding at `path` below this place, or at as much of the path as exists.
     pub fn locate(&self, path: &FieldPath, finding: Finding) -> Finding {
         let tree = self.file.tree.get_or_init(|| self.file.parse().ok());
-        let Some(mut node) = tree
+        let root = tree
             .as_ref()
-            .and_then(|tree| tree.documents().nth(self.document))
-        else {
+            .and_then(|tree| tree.documents().nth(self.document));
+        let Some(mut node) = root else {
             return finding.in_file(&self.file.label);
         };
         let mut offset = node.offset();
         for segment in self.path.0.iter().chain(&path.0) {
-            let next = match segment {
-                Segment::Key(key) => node.entry(key),
-                Segment::Index(index) => node
-                    .items()
-                    .nth(*index)
-                    .map(|item: Node<'_>| (item.offset(), item)),
+            let Some((child_offset, child)) = find_child(node, segment) else {
+                break;
             };
-            let Some(next) = next else { break };
-            (offset, node) = next;
+            offset = child_offset;
+            node = child;
         }
         self.file.at(offset, finding)
+    }
+}
+
+/// A member or item, with the offset that a finding about it points at.
+fn find_child<'t>(node: Node<'t>, segment: &Segment) -> Option<(usize, Node<'t>)> {
+    match segment {
+        Segment::Index(index) => {
+            let item = node.items().nth(*index)?;
+            Some((item.offset(), item))
+        }
+        Segment::Key(name) => node.entry(name).or_else(|| {
+            // A path in a view spells keys as Kubernetes does, and the file may not.
+            let (key, _) = node.entries().find(|(key, _)| names_field(key, name))?;
+            node.entry(key)
+        }),
     }
 }

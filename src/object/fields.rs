@@ -1,15 +1,16 @@
-//! Reading untyped objects, and naming places in them.
-
-use std::fmt;
+//! Reads and edits untyped JSON, for the parts of objects that are only carried or compared.
 
 use serde_json::Value;
 
-/// Lenient views: a missing or mistyped value reads as empty. Types are judged elsewhere.
+use crate::yaml::json;
+
+/// Lenient access: a missing or mistyped value reads as empty. A `View` reports wrong types.
 pub(crate) trait Fields {
     fn text(&self) -> &str;
     fn items(&self) -> &[Value];
+    /// The members of a map, sorted by key.
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)>;
-    /// Null, or a list or map without members.
+    /// Whether it is null, or a list or map without members.
     fn is_blank(&self) -> bool;
     fn remove(&mut self, key: &str) -> Option<Value>;
     /// Sets a value below maps, replacing whatever else is in the way.
@@ -26,13 +27,14 @@ impl Fields for Value {
     }
 
     fn items(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
+        match self {
+            Value::Array(items) => items,
+            _ => &[],
+        }
     }
 
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.as_object()
-            .into_iter()
-            .flat_map(crate::yaml::json::sorted)
+        self.as_object().into_iter().flat_map(json::sorted)
     }
 
     fn is_blank(&self) -> bool {
@@ -48,89 +50,26 @@ impl Fields for Value {
     }
 
     fn set(&mut self, keys: &[&str], value: impl Into<Value>) {
-        let place = keys.iter().fold(self, |parent, key| {
-            if !parent.is_object() {
-                *parent = Value::Null;
+        let mut place = self;
+        for key in keys {
+            // Indexing turns a null into a map, and would panic on anything else.
+            if !place.is_object() {
+                *place = Value::Null;
             }
-            &mut parent[key]
-        });
+            place = &mut place[key];
+        }
         *place = value.into();
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Segment {
-    Key(String),
-    Index(usize),
-}
-
-impl From<&str> for Segment {
-    fn from(key: &str) -> Self {
-        Self::Key(key.to_owned())
-    }
-}
-
-impl From<usize> for Segment {
-    fn from(index: usize) -> Self {
-        Self::Index(index)
-    }
-}
-
-/// A place in an object, such as `spec.versions[0].name`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct FieldPath(pub Vec<Segment>);
-
-/// Builds a [`FieldPath`] from keys and indexes.
-macro_rules! path_of {
-    ($($segment:expr),*) => { $crate::object::FieldPath(vec![$($segment.into()),*]) };
-}
-pub(crate) use path_of as path;
-
-impl FieldPath {
-    pub fn child(&self, segment: impl Into<Segment>) -> Self {
-        self.join(&Self(vec![segment.into()]))
-    }
-
-    pub fn join(&self, rest: &Self) -> Self {
-        Self([self.0.as_slice(), &rest.0].concat())
-    }
-
-    pub fn find<'v>(&self, root: &'v Value) -> &'v Value {
-        self.0.iter().fold(root, |value, segment| match segment {
-            Segment::Key(key) => &value[key],
-            Segment::Index(index) => &value[index],
-        })
-    }
-
-    pub fn find_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
-        self.0
-            .iter()
-            .try_fold(root, |value, segment| match segment {
-                Segment::Key(key) => value.get_mut(key),
-                Segment::Index(index) => value.get_mut(index),
-            })
-    }
-}
-
-impl fmt::Display for FieldPath {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_word = |key: &str| {
-            !key.is_empty()
-                && key
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-        };
-        self.0
-            .iter()
-            .enumerate()
-            .try_for_each(|(position, segment)| match segment {
-                Segment::Index(index) => write!(formatter, "[{index}]"),
-                Segment::Key(key) if !is_word(key) => {
-                    write!(formatter, "[{}]", Value::from(key.as_str()))
-                }
-                Segment::Key(key) => {
-                    write!(formatter, "{}{key}", if position == 0 { "" } else { "." })
-                }
-            })
+/// Names a value's type for a message. It never shows the value, which may be a secret.
+pub(crate) fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "a string",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "a map",
     }
 }

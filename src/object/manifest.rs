@@ -1,22 +1,27 @@
-//! An object's content.
+//! An object as its author wrote it, which is what a step carries and what is hashed.
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Digest, Fields, ObjectId, kinds, quantity_paths};
+use super::id::stated_api_version;
+use super::{Crd, Digest, Fields, ObjectId, View, kinds, quantity_paths};
 use crate::yaml::{Node, json};
 
 /// An object without `status` and `metadata.creationTimestamp`.
 ///
-/// Most bytes of a bundle are CRD schemas, which planning only copies. They are kept as canonical JSON, and parsed
-/// when something asks for [`Manifest::value`].
+/// Most bytes of a bundle are CRD schemas, which planning only copies. They are kept as canonical
+/// JSON, and parsed when something asks for [`Manifest::value`] or [`Manifest::view`].
 #[derive(Clone, Debug)]
 pub(crate) struct Manifest {
+    /// The object, without the schemas if it is a CRD that was read from a file.
     outline: Value,
-    crd_spec: Option<Arc<Vec<u8>>>,
-    whole: OnceLock<Value>,
+    /// The whole `spec` of such a CRD, as canonical JSON.
+    crd_spec_json: Option<Arc<Vec<u8>>>,
+    crd: Option<Arc<Crd>>,
+    value_with_schemas: OnceLock<Value>,
+    view: OnceLock<View>,
 }
 
 impl Manifest {
@@ -25,32 +30,42 @@ impl Manifest {
         if let Some(metadata) = value.get_mut("metadata") {
             metadata.remove("creationTimestamp");
         }
+        let mut crd = None;
+        if value["kind"] == kinds::CRD {
+            crd = Some(Arc::new(Crd::read(&View::field(&value, &["spec"]))));
+        }
         Self {
             outline: value,
-            crd_spec: None,
-            whole: OnceLock::new(),
+            crd_spec_json: None,
+            crd,
+            value_with_schemas: OnceLock::new(),
+            view: OnceLock::new(),
         }
     }
 
     pub fn read(node: Node<'_>) -> Self {
         let is_crd = node.get("kind").and_then(Node::as_str) == Some(kinds::CRD);
-        let Some(spec) = node.get("spec").filter(|_| is_crd) else {
-            return Self::new(node.to_value());
-        };
+        match node.get("spec") {
+            Some(spec) if is_crd => Self::read_crd(node, spec),
+            _ => Self::new(node.to_value()),
+        }
+    }
+
+    fn read_crd(crd: Node<'_>, spec: Node<'_>) -> Self {
+        let mut outline = Map::new();
+        for (key, member) in crd.entries() {
+            let value = if key == "spec" {
+                member.to_value_without(&["schema", "validation"])
+            } else {
+                member.to_value()
+            };
+            outline.insert(key.to_owned(), value);
+        }
         let mut spec_json = Vec::new();
         spec.write_json(&mut spec_json);
-        let outline = |key: &str, member: Node<'_>| match key {
-            "spec" => member.to_value_without(&["schema", "validation"]),
-            _ => member.to_value(),
-        };
-        let outline = node
-            .entries()
-            .map(|(key, member)| (key, outline(key, member)))
-            .collect();
-        Self {
-            crd_spec: Some(Arc::new(spec_json)),
-            ..Self::new(outline)
-        }
+        let mut manifest = Self::new(Value::Object(outline));
+        manifest.crd_spec_json = Some(Arc::new(spec_json));
+        manifest
     }
 
     /// The object, possibly without a CRD's schemas.
@@ -60,44 +75,75 @@ impl Manifest {
 
     /// For changes to anything but a CRD's `spec`.
     pub fn outline_mut(&mut self) -> &mut Value {
-        self.whole.take();
+        self.value_with_schemas.take();
+        self.view.take();
         &mut self.outline
     }
 
+    /// The whole object, in the author's spelling.
     pub fn value(&self) -> &Value {
-        match self.crd_spec {
-            None => &self.outline,
-            Some(_) => self.whole.get_or_init(|| json::read_back(&self.to_json())),
+        if self.crd_spec_json.is_none() {
+            return &self.outline;
         }
+        self.value_with_schemas
+            .get_or_init(|| json::read_back(&self.to_json()))
     }
 
+    /// The whole object as OLM and the API server will see it.
+    pub fn view(&self) -> &View {
+        self.view.get_or_init(|| {
+            if self.crd_spec_json.is_none() {
+                return View::of(&self.outline);
+            }
+            // The schemas are large, so they are not kept in the author's spelling as well.
+            View::of(&json::read_back(&self.to_json()))
+        })
+    }
+
+    /// One field of the view's metadata, such as `annotations`. It decodes nothing else.
+    pub fn metadata(&self, field: &str) -> Value {
+        View::field(&self.outline, &["metadata", field])
+    }
+
+    /// What the object defines, if it is a CRD.
+    pub fn crd(&self) -> Option<&Crd> {
+        self.crd.as_deref()
+    }
+
+    /// The identity that it states.
     pub fn id(&self) -> ObjectId {
         ObjectId::of(&self.outline)
     }
 
+    /// The `apiVersion` that it states.
     pub fn api_version(&self) -> &str {
-        self.outline["apiVersion"].text()
+        stated_api_version(&self.outline)
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.outline["metadata"]["annotations"][key].as_str()
     }
 
+    /// The object as canonical JSON.
     pub fn to_json(&self) -> String {
         json::text_of(|out| self.write_json(out))
     }
 
     fn write_json(&self, out: &mut Vec<u8>) {
-        out.reserve(self.crd_spec.as_ref().map_or(0, |spec| spec.len()) + 1024);
-        json::write_map(self.outline.entries(), out, |key, member, out| {
-            match (key, &self.crd_spec) {
-                ("spec", Some(spec)) => out.extend_from_slice(spec),
+        const TYPICAL_OUTLINE_BYTES: usize = 1024;
+        let spec_bytes = self.crd_spec_json.as_ref().map_or(0, |spec| spec.len());
+        out.reserve(spec_bytes + TYPICAL_OUTLINE_BYTES);
+        json::write_map(
+            self.outline.entries(),
+            out,
+            |key, member, out| match &self.crd_spec_json {
+                Some(spec_json) if key == "spec" => out.extend_from_slice(spec_json),
                 _ => json::write(member, out),
-            }
-        });
+            },
+        );
     }
 
-    /// The object with every quantity in its one spelling.
+    /// The object with its quantities normalised, so that `2000m` equals `2`.
     pub fn by_value(&self) -> Cow<'_, Value> {
         let mut value = Cow::Borrowed(self.value());
         if quantity_paths::may_hold_quantities(&value) {
@@ -106,12 +152,14 @@ impl Manifest {
         value
     }
 
-    /// Equal for manifests that are equal by value.
+    /// SHA-256 of the object, with quantities normalised.
     pub fn digest(&self) -> Digest {
         let mut canonical = Vec::new();
-        match self.crd_spec {
-            Some(_) => self.write_json(&mut canonical),
-            None => json::write(&self.by_value(), &mut canonical),
+        if self.crd_spec_json.is_some() {
+            // A CRD holds no quantities, so its schemas need not be parsed.
+            self.write_json(&mut canonical);
+        } else {
+            json::write(&self.by_value(), &mut canonical);
         }
         Digest::of(canonical)
     }

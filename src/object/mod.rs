@@ -1,4 +1,8 @@
-//! Kubernetes objects: identity, scope, quantities and equality by value.
+//! Kubernetes objects: what identifies one, what it holds, and when two are equal.
+//!
+//! A [`Manifest`] is an object as its author wrote it, which is what a step carries and what is
+//! hashed. Its [`View`] is what OLM and the API server make of it. [`Csv`], [`Crd`] and
+//! [`PolicyRule`] are the parts of a view that planning needs, as types.
 
 mod digest;
 mod fields;
@@ -6,14 +10,22 @@ mod id;
 pub(crate) mod kinds;
 mod manifest;
 mod names;
+mod path;
 pub(crate) mod quantity;
 pub(crate) mod quantity_paths;
+mod scopes;
 pub(crate) mod secret;
+mod typed;
+pub(crate) mod view;
 
 pub(crate) use digest::{Digest, Encoder};
-pub(crate) use fields::{FieldPath, Fields, Segment, path};
-pub use id::ObjectId;
-pub(crate) use id::split_api_version;
+pub(crate) use fields::{Fields, type_name};
+pub(crate) use id::{GroupKind, Tier, split_api_version};
+pub use id::{GroupVersionKind, ObjectId};
 pub(crate) use manifest::Manifest;
 pub use names::{CsvName, PackageName};
 pub(crate) use names::{NameRule, shorten};
+pub(crate) use path::{FieldPath, Segment, path_of as path};
+pub(crate) use scopes::{Scope, Scopes};
+pub(crate) use typed::{Crd, Csv, CsvPermission, PolicyRule};
+pub(crate) use view::View;

@@ -229,7 +229,7 @@ impl Context<'_> {
             .filter_map(|link| Some((find(link, nodes)?, link.reason)))
             .collect();
         // The CRDs of CSVs and of CRDs are there before any plan runs.
-        if id.tier() == 2 {
+        if id.tier() == crate::object::Tier::Others {
             found.extend(
                 definitions
                     .get(&(id.group.clone(), id.kind.clone()))

@@ -129,6 +129,11 @@ impl Step {
         }
     }
 
+    /// The object as OLM and the API server will see it.
+    pub(crate) fn view(&self) -> &crate::object::View {
+        self.body.view()
+    }
+
     pub(crate) fn outline(&self) -> &Value {
         self.body.outline()
     }

@@ -1,0 +1,203 @@
+//! The parts of a CSV, a CRD and an RBAC rule that planning needs, read once from a view.
+//!
+//! A value of the wrong type reads as empty here. The view reports it.
+
+use serde_json::Value;
+
+use super::view::View;
+use super::{Fields, GroupKind, GroupVersionKind, Scope};
+
+/// A ClusterServiceVersion.
+#[derive(Clone, Debug)]
+pub(crate) struct Csv {
+    /// `spec.version` as it is written, which may be no semantic version.
+    pub version: String,
+    pub release: String,
+    pub replaces: String,
+    pub skips: Vec<String>,
+    /// The annotation `olm.skipRange`.
+    pub skip_range: String,
+    pub owned_crds: Vec<CrdDescription>,
+    pub required_crds: Vec<CrdDescription>,
+    pub owned_api_services: Vec<GroupVersionKind>,
+    pub required_api_services: Vec<GroupVersionKind>,
+    /// The types of the install modes that are marked as supported.
+    pub supported_install_modes: Vec<String>,
+    pub permissions: Vec<CsvPermission>,
+    pub cluster_permissions: Vec<CsvPermission>,
+}
+
+/// A CRD that a CSV owns or requires, in one version.
+#[derive(Clone, Debug)]
+pub(crate) struct CrdDescription {
+    /// The CRD's name, which is `plural.group`.
+    pub name: String,
+    pub api: GroupVersionKind,
+}
+
+/// An entry of a CSV's `permissions` or `clusterPermissions`.
+#[derive(Clone, Debug)]
+pub(crate) struct CsvPermission {
+    pub service_account_name: String,
+    /// `None` if the key is absent, which OLM hashes differently from an empty list.
+    pub rules: Option<Vec<PolicyRule>>,
+}
+
+/// A rule of a role.
+#[derive(Clone, Debug)]
+pub(crate) struct PolicyRule {
+    /// `None` if the key is absent, which OLM hashes differently from an empty list.
+    pub verbs: Option<Vec<String>>,
+    pub api_groups: Vec<String>,
+    pub resources: Vec<String>,
+    pub resource_names: Vec<String>,
+    pub non_resource_urls: Vec<String>,
+}
+
+/// A CustomResourceDefinition, without its schemas.
+#[derive(Clone, Debug)]
+pub(crate) struct Crd {
+    pub defines: GroupKind,
+    pub scope: Scope,
+    pub versions: Vec<CrdVersion>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CrdVersion {
+    pub name: String,
+    pub served: bool,
+    pub storage: bool,
+}
+
+impl Csv {
+    pub fn read(view: &View) -> Self {
+        let csv = view.value();
+        let spec = &csv["spec"];
+        let crds = &spec["customresourcedefinitions"];
+        let api_services = &spec["apiservicedefinitions"];
+        let install = &spec["install"]["spec"];
+        let mut supported_install_modes = Vec::new();
+        for mode in spec["installModes"].items() {
+            if mode["supported"] == true {
+                supported_install_modes.push(string(&mode["type"]));
+            }
+        }
+        Self {
+            version: string(&spec["version"]),
+            release: string(&spec["release"]),
+            replaces: string(&spec["replaces"]),
+            skips: list(&spec["skips"], string),
+            skip_range: string(&csv["metadata"]["annotations"]["olm.skipRange"]),
+            owned_crds: list(&crds["owned"], CrdDescription::read),
+            required_crds: list(&crds["required"], CrdDescription::read),
+            owned_api_services: list(&api_services["owned"], GroupVersionKind::of),
+            required_api_services: list(&api_services["required"], GroupVersionKind::of),
+            supported_install_modes,
+            permissions: list(&install["permissions"], CsvPermission::read),
+            cluster_permissions: list(&install["clusterPermissions"], CsvPermission::read),
+        }
+    }
+
+    /// Whether the CSV declares the CRD of this name as its own.
+    pub fn owns_crd(&self, name: &str) -> bool {
+        self.owned_crds.iter().any(|crd| crd.name == name)
+    }
+}
+
+impl CrdDescription {
+    fn read(entry: &Value) -> Self {
+        let name = entry["name"].text();
+        let (_plural, group) = name.split_once('.').unwrap_or_default();
+        Self {
+            name: name.to_owned(),
+            api: GroupVersionKind::new(group, entry["version"].text(), entry["kind"].text()),
+        }
+    }
+}
+
+impl CsvPermission {
+    fn read(entry: &Value) -> Self {
+        Self {
+            service_account_name: string(&entry["serviceAccountName"]),
+            rules: optional_list(&entry["rules"], PolicyRule::read),
+        }
+    }
+}
+
+impl PolicyRule {
+    /// The rules of a Role or ClusterRole.
+    pub fn of_role(view: &View) -> Vec<Self> {
+        list(&view.value()["rules"], Self::read)
+    }
+
+    fn read(rule: &Value) -> Self {
+        Self {
+            verbs: optional_list(&rule["verbs"], string),
+            api_groups: list(&rule["apiGroups"], string),
+            resources: list(&rule["resources"], string),
+            resource_names: list(&rule["resourceNames"], string),
+            non_resource_urls: list(&rule["nonResourceURLs"], string),
+        }
+    }
+}
+
+impl Crd {
+    /// Reads the `spec` of a CRD's view.
+    pub(super) fn read(spec: &Value) -> Self {
+        let mut versions = list(&spec["versions"], CrdVersion::read);
+        // In v1beta1, a CRD with one version can name it in `spec.version` instead.
+        if let Some(name) = spec["version"].as_str()
+            && versions.iter().all(|listed| listed.name != name)
+        {
+            versions.push(CrdVersion {
+                name: name.to_owned(),
+                served: true,
+                storage: true,
+            });
+        }
+        let scope = if spec["scope"] == "Cluster" {
+            Scope::Cluster
+        } else {
+            Scope::Namespaced
+        };
+        let defines = GroupKind {
+            group: string(&spec["group"]),
+            kind: string(&spec["names"]["kind"]),
+        };
+        Self {
+            defines,
+            scope,
+            versions,
+        }
+    }
+
+    pub fn version(&self, name: &str) -> Option<&CrdVersion> {
+        self.versions.iter().find(|version| version.name == name)
+    }
+}
+
+impl CrdVersion {
+    fn read(version: &Value) -> Self {
+        Self {
+            name: string(&version["name"]),
+            served: version["served"] == true,
+            storage: version["storage"] == true,
+        }
+    }
+}
+
+fn string(value: &Value) -> String {
+    value.text().to_owned()
+}
+
+fn list<T>(value: &Value, read_item: fn(&Value) -> T) -> Vec<T> {
+    value.items().iter().map(read_item).collect()
+}
+
+fn optional_list<T>(value: &Value, read_item: fn(&Value) -> T) -> Option<Vec<T>> {
+    if value.is_array() {
+        Some(list(value, read_item))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,159 @@
+//! An object as OLM and the API server will see it.
+//!
+//! What an author writes is not what reaches the cluster. OLM decodes its core kinds into Go types:
+//! it goes by the kind and ignores `apiVersion`, matches keys in any letter case, and drops the
+//! fields that it does not know. It sends other kinds as they are, and the server then drops
+//! unknown fields too, but matches keys exactly.
+//!
+//! Whatever judges, compares or writes an object reads its [`View`]. A step's manifest and its
+//! fingerprint keep the author's spelling.
+
+mod decode;
+mod go_types;
+mod scalars;
+#[cfg(test)]
+mod tests;
+
+use serde_json::Value;
+
+use decode::{Decoder, KeyCase};
+pub(crate) use decode::{go_member, names_field};
+
+use super::{FieldPath, Fields, ObjectId, kinds};
+
+/// An object after decoding, and the places where decoding lost or refused something.
+#[derive(Clone, Debug)]
+pub(crate) struct View {
+    value: Value,
+    misfits: Vec<Misfit>,
+}
+
+/// A place where an object departs from its Go type.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Misfit {
+    /// Known keys are spelled as Kubernetes spells them, and an unknown key as it is written.
+    pub path: FieldPath,
+    pub problem: Problem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Problem {
+    /// The field is dropped. That loses nothing if it is null or an empty list or map.
+    UnknownField { is_blank: bool },
+    /// The object cannot be decoded. The view keeps the value, so that rules can go on.
+    WrongType(Expected),
+}
+
+/// What a field must hold. It prints as the end of "the field must be ...".
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Expected {
+    Text,
+    Bool,
+    Int32,
+    Int64,
+    Number,
+    Base64,
+    Timestamp,
+    Quantity,
+    IntOrString,
+    List,
+    Map,
+}
+
+impl View {
+    pub fn of(written: &Value) -> Self {
+        let mut view = decode_below(written, &[]);
+        if let Some(api_version) = kinds::forced_api_version(written["kind"].text()) {
+            view.value.set(&["apiVersion"], api_version);
+        }
+        view
+    }
+
+    /// The object with its real `apiVersion` and Kubernetes' spelling of keys, without unknown
+    /// fields and nulls, and with quantities as strings.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    pub fn into_value(self) -> Value {
+        self.value
+    }
+
+    pub fn misfits(&self) -> &[Misfit] {
+        &self.misfits
+    }
+
+    /// One field of the view, such as `["metadata", "name"]`, without decoding the rest.
+    pub fn field(written: &Value, keys: &[&str]) -> Value {
+        let mut value = decode_below(written, keys).value;
+        for key in keys {
+            value = value.remove(key).unwrap_or_default();
+        }
+        value
+    }
+
+    /// The identity that the object will have on a cluster, but for its scope, which
+    /// [`Scopes`](super::Scopes) settles.
+    pub fn identity(written: &Value) -> ObjectId {
+        let mut id = ObjectId::of(written).in_real_group();
+        let name = Self::field(written, &["metadata", "name"]);
+        if !name.text().is_empty() {
+            id.name = name.text().to_owned();
+        }
+        id
+    }
+}
+
+/// Decodes what is at and below the keys, which is the whole object if there are none.
+fn decode_below(written: &Value, keys: &[&str]) -> View {
+    let kind = written["kind"].text();
+    let key_case = if kinds::has_go_type(kind) {
+        KeyCase::Any
+    } else {
+        KeyCase::Exact
+    };
+    let go_type = go_types::of_object(written["apiVersion"].text(), kind);
+    let mut decoder = Decoder::new(key_case, keys);
+    let mut value = Value::Null;
+    decoder.decode(written, go_type, &mut value);
+    View {
+        value,
+        misfits: decoder.into_misfits(),
+    }
+}
+
+impl Expected {
+    /// What to write instead of the value that was found.
+    pub fn hint(self, found: &Value) -> String {
+        let is_bare_scalar = found.is_boolean() || found.is_number();
+        match self {
+            Self::Text if is_bare_scalar => {
+                "put the value in quotes; YAML 1.1 reads bare yes, no, \
+                on, off, true and 1.0 as booleans and numbers"
+                    .to_owned()
+            }
+            Self::Quantity => {
+                "write a number with an optional suffix, such as 500m, 1.5, 128Mi or 1G".to_owned()
+            }
+            _ => format!("write {self} here"),
+        }
+    }
+}
+
+impl std::fmt::Display for Expected {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Text => "a string",
+            Self::Bool => "true or false",
+            Self::Int32 => "a whole number of at most 32 bits",
+            Self::Int64 => "a whole number",
+            Self::Number => "a number",
+            Self::Base64 => "base64",
+            Self::Timestamp => "a timestamp",
+            Self::Quantity => "a quantity",
+            Self::IntOrString => "a whole number or a string",
+            Self::List => "a list",
+            Self::Map => "a map",
+        })
+    }
+}
