@@ -1,202 +1,266 @@
 //! The fields in which two objects differ.
+//!
+//! [`between`] descends through both objects together, and records a [`FieldChange`] wherever
+//! the values differ and cannot be taken apart further. Maps are matched by key. Lists of maps
+//! are matched by a field such as `name` if they have one, and otherwise aligned like the lines of
+//! a text. Any other list is one value.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::Index;
 use similar::{Algorithm, DiffTag};
 
-use crate::object::{Fields, path};
+use super::list_keys::ListKeys;
+use super::path::{DiffPath, ItemKey, PathSegment};
+use crate::object::Fields;
 use crate::yaml::json;
 
-/// The fields that identify a list's items, in the order in which they are tried.
-const LIST_KEYS: [&[&str]; 11] = [
-    &["name"],
-    &["name", "version"],
-    &["name", "kind"],
-    &["generateName"],
-    &["mountPath"],
-    &["containerPort"],
-    &["containerPort", "protocol"],
-    &["port"],
-    &["port", "protocol"],
-    &["path"],
-    &["type"],
-];
 /// Aligning longer lists could take quadratic time, so they are compared by position.
 const MAX_ALIGNED: usize = 2000;
 
 /// One value that differs.
+///
+/// It can be serialized, but not read back: in JSON, a field that is absent and a field that is
+/// `null` look the same.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct FieldChange {
-    /// Such as `spec.versions[name=v1].served`. A keyed list whose items only moved ends in ` (order)`.
+    /// Such as `spec.versions[name=v1].served`. The path of a keyed list whose items moved ends
+    /// in ` (order)`.
     pub path: String,
     /// `None` if the field is new.
     pub old: Option<Value>,
     /// `None` if the field is gone.
     pub new: Option<Value>,
+    /// The segments that `path` was written from.
+    #[serde(skip)]
+    pub(crate) typed_path: DiffPath,
 }
 
 impl FieldChange {
-    /// The digests that stand for a Secret's values could be guessed from, so even they are not shown.
+    fn at(path: DiffPath, old: Option<Value>, new: Option<Value>) -> Self {
+        Self {
+            path: path.to_string(),
+            old,
+            new,
+            typed_path: path,
+        }
+    }
+
+    /// Hides the digests that stand for a Secret's values, because a short value could be guessed
+    /// from its digest.
     pub(super) fn hide_secret(&mut self) {
-        fn hide(value: &mut Value) {
-            match value {
-                Value::String(text) if text.starts_with("sha256:") => *text = "(hidden)".to_owned(),
-                Value::Object(members) => members.values_mut().for_each(hide),
-                _ => {}
-            }
+        if let Some(old) = &mut self.old {
+            hide_digests(old);
         }
-        self.old.iter_mut().chain(&mut self.new).for_each(hide);
+        if let Some(new) = &mut self.new {
+            hide_digests(new);
+        }
     }
 }
 
-/// A value as written, which is shown, and by value, which is compared. The two have the same shape.
-pub(super) type Side<'v> = (&'v Value, &'v Value);
-
-fn member<'v>(side: Side<'v>, index: impl serde_json::value::Index + Copy) -> Option<Side<'v>> {
-    side.0.get(index).zip(side.1.get(index))
-}
-
-pub(super) fn between(old: Side<'_>, new: Side<'_>) -> Vec<FieldChange> {
-    let mut changes = Vec::new();
-    compare("", Some(old), Some(new), &mut changes);
-    changes
-}
-
-fn compare(at: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, changes: &mut Vec<FieldChange>) {
-    // A role's rules are a set. Pairing them up by position would invent changes.
-    let holds_maps = |side: Side<'_>| at != "rules" && side.0.items().iter().any(Value::is_object);
-    match old.zip(new) {
-        Some((old, new)) if old.1 == new.1 => {}
-        Some((old, new)) if old.0.is_object() && new.0.is_object() => {
-            for key in old
-                .0
-                .entries()
-                .chain(new.0.entries())
-                .map(|(key, _)| key)
-                .collect::<BTreeSet<_>>()
-            {
-                let step = path![key].to_string();
-                let dot = if at.is_empty() || step.starts_with('[') {
-                    ""
-                } else {
-                    "."
-                };
-                compare(
-                    &format!("{at}{dot}{step}"),
-                    member(old, key),
-                    member(new, key),
-                    changes,
-                );
+fn hide_digests(value: &mut Value) {
+    match value {
+        Value::String(text) if text.starts_with("sha256:") => *text = "(hidden)".to_owned(),
+        Value::Object(members) => {
+            for member in members.values_mut() {
+                hide_digests(member);
             }
         }
-        Some((old, new))
-            if old.0.is_array() && new.0.is_array() && (holds_maps(old) || holds_maps(new)) =>
+        _ => {}
+    }
+}
+
+/// Compares two objects. Each is given first as written and then normalised.
+pub(super) fn between(
+    (old_written, old_normalised): (&Value, &Value),
+    (new_written, new_normalised): (&Value, &Value),
+) -> Vec<FieldChange> {
+    let old = Side {
+        written: old_written,
+        normalised: old_normalised,
+    };
+    let new = Side {
+        written: new_written,
+        normalised: new_normalised,
+    };
+    let mut comparison = Comparison::default();
+    comparison.compare(DiffPath::default(), Some(old), Some(new));
+    comparison.changes
+}
+
+/// The old or the new value, in two forms that have the same shape.
+#[derive(Clone, Copy)]
+struct Side<'v> {
+    /// In the author's spelling. This is what is shown.
+    written: &'v Value,
+    /// With quantities in one spelling. This is what is compared.
+    normalised: &'v Value,
+}
+
+impl Side<'_> {
+    /// The member of a map, or the item of a list.
+    fn get(self, index: impl Index + Copy) -> Option<Self> {
+        Some(Self {
+            written: self.written.get(index)?,
+            normalised: self.normalised.get(index)?,
+        })
+    }
+
+    fn has_map_items(self) -> bool {
+        self.written.items().iter().any(Value::is_object)
+    }
+
+    fn items_as_json(self) -> Vec<String> {
+        let items = self.normalised.items();
+        items.iter().map(json::to_string).collect()
+    }
+}
+
+#[derive(Default)]
+struct Comparison {
+    changes: Vec<FieldChange>,
+}
+
+impl Comparison {
+    fn compare(&mut self, path: DiffPath, old: Option<Side<'_>>, new: Option<Side<'_>>) {
+        if let Some(old) = old
+            && let Some(new) = new
         {
-            match LIST_KEYS
-                .iter()
-                .find_map(|keys| labels(old.0, keys).zip(labels(new.0, keys)))
-            {
-                Some((old_labels, new_labels)) => {
-                    compare_keyed(at, (old, &old_labels), (new, &new_labels), changes)
+            if old.normalised == new.normalised {
+                return;
+            }
+            if old.written.is_object() && new.written.is_object() {
+                self.compare_maps(&path, old, new);
+                return;
+            }
+            if are_lists_of_maps(old, new) && !is_rules_of_role(&path) {
+                match ListKeys::find(old.written.items(), new.written.items()) {
+                    Some(keys) => self.compare_keyed_lists(&path, old, new, &keys),
+                    None => self.compare_aligned_lists(&path, old, new),
                 }
-                None => compare_aligned(at, old, new, changes),
+                return;
             }
         }
-        _ => {
-            let [old, new] = [old, new].map(|side| side.map(|(written, _)| written.clone()));
-            changes.push(FieldChange {
-                path: at.to_owned(),
-                old,
-                new,
-            });
+        let old = old.map(|side| side.written.clone());
+        let new = new.map(|side| side.written.clone());
+        self.changes.push(FieldChange::at(path, old, new));
+    }
+
+    fn compare_maps(&mut self, path: &DiffPath, old: Side<'_>, new: Side<'_>) {
+        let entries = old.written.entries().chain(new.written.entries());
+        let keys: BTreeSet<&str> = entries.map(|(key, _)| key).collect();
+        for key in keys {
+            let member_path = path.child(PathSegment::Key(key.to_owned()));
+            self.compare(member_path, old.get(key), new.get(key));
+        }
+    }
+
+    /// Reports the items of the new list, then those that are gone, then a change of order.
+    fn compare_keyed_lists(
+        &mut self,
+        path: &DiffPath,
+        old: Side<'_>,
+        new: Side<'_>,
+        keys: &ListKeys,
+    ) {
+        let renamed = renamed_deployment(path, keys);
+        for (new_index, key) in keys.new.iter().enumerate() {
+            let old_index = keys.old.get_index_of(key).or(renamed);
+            let old_item = old_index.and_then(|index| old.get(index));
+            let item_path = path.child(PathSegment::Item(key.clone()));
+            self.compare(item_path, old_item, new.get(new_index));
+        }
+        for (old_index, key) in keys.old.iter().enumerate() {
+            if !keys.new.contains(key) && renamed != Some(old_index) {
+                let item_path = path.child(PathSegment::Item(key.clone()));
+                self.compare(item_path, old.get(old_index), None);
+            }
+        }
+
+        let old_order = order_of_shared_items(&keys.old, &keys.new);
+        let new_order = order_of_shared_items(&keys.new, &keys.old);
+        if old_order != new_order {
+            let order_path = path.child(PathSegment::Order);
+            let change = FieldChange::at(order_path, Some(old_order), Some(new_order));
+            self.changes.push(change);
+        }
+    }
+
+    /// Lines up equal items first, so that one insertion does not show as a change to all the
+    /// items that follow it.
+    fn compare_aligned_lists(&mut self, path: &DiffPath, old: Side<'_>, new: Side<'_>) {
+        for mut hunk in hunks(&old.items_as_json(), &new.items_as_json()) {
+            loop {
+                let old_index = hunk.old.next();
+                let new_index = hunk.new.next();
+                let Some(shown_index) = new_index.or(old_index) else {
+                    break;
+                };
+                let old_item = old_index.and_then(|index| old.get(index));
+                let new_item = new_index.and_then(|index| new.get(index));
+                let item_path = path.child(PathSegment::Index(shown_index));
+                self.compare(item_path, old_item, new_item);
+            }
         }
     }
 }
 
-/// Each item's `key=value`, if the first key is on every item and the keys tell all items apart.
-fn labels(list: &Value, keys: &[&str]) -> Option<Vec<String>> {
-    let label = |item: &Value| {
-        let part = |key: &&str| match &item[key] {
-            Value::String(text) => Some(format!("{key}={text}")),
-            Value::Number(number) => Some(format!("{key}={number}")),
-            _ => None,
-        };
-        part(&keys[0]).map(|_| keys.iter().filter_map(part).collect::<Vec<_>>().join(","))
-    };
-    let labels: Vec<String> = list.items().iter().map(label).collect::<Option<_>>()?;
-    (labels.iter().collect::<HashSet<_>>().len() == labels.len()).then_some(labels)
+fn are_lists_of_maps(old: Side<'_>, new: Side<'_>) -> bool {
+    let are_lists = old.written.is_array() && new.written.is_array();
+    are_lists && (old.has_map_items() || new.has_map_items())
 }
 
-fn compare_keyed(
-    at: &str,
-    old: (Side<'_>, &[String]),
-    new: (Side<'_>, &[String]),
-    changes: &mut Vec<FieldChange>,
-) {
-    let [in_old, in_new] =
-        [old.1, new.1].map(|labels| labels.iter().zip(0_usize..).collect::<HashMap<_, _>>());
-    let mut gone: Vec<_> = old
-        .1
+/// A role's rules are a set. Pairing them up by position would invent changes.
+fn is_rules_of_role(path: &DiffPath) -> bool {
+    matches!(path.segments.as_slice(), [only] if only.is_key("rules"))
+}
+
+/// The old position of a CSV's Deployment, if exactly one went and one came.
+///
+/// Renaming a Deployment is the way to change its selector. What else changed with it must still
+/// show, so the two are compared with each other.
+fn renamed_deployment(path: &DiffPath, keys: &ListKeys) -> Option<usize> {
+    let is_deployments =
+        matches!(path.segments.as_slice(), [_, .., last] if last.is_key("deployments"));
+    if !is_deployments || keys.old.len() != keys.new.len() {
+        return None;
+    }
+    let gone: Vec<&ItemKey> = keys.old.difference(&keys.new).collect();
+    match gone[..] {
+        [only] => keys.old.get_index_of(only),
+        _ => None,
+    }
+}
+
+/// The keys of `list` that `other` also has, as a JSON list in the order of `list`.
+fn order_of_shared_items(list: &IndexSet<ItemKey>, other: &IndexSet<ItemKey>) -> Value {
+    list.intersection(other).map(ToString::to_string).collect()
+}
+
+/// Neighbouring items of the old list, and those that take their place in the new list.
+struct Hunk {
+    old: Range<usize>,
+    new: Range<usize>,
+}
+
+fn hunks(old: &[String], new: &[String]) -> Vec<Hunk> {
+    if old.len().max(new.len()) > MAX_ALIGNED {
+        return vec![Hunk {
+            old: 0..old.len(),
+            new: 0..new.len(),
+        }];
+    }
+    similar::capture_diff_slices(Algorithm::Myers, old, new)
         .iter()
-        .filter(|label| !in_new.contains_key(label))
-        .collect();
-    // Renaming a Deployment is the way to change its selector. What else changed with it must still show.
-    let is_rename = at.ends_with(".deployments") && gone.len() == 1 && old.1.len() == new.1.len();
-    let renamed = gone
-        .pop_if(|_| is_rename)
-        .and_then(|label| in_old.get(label));
-    for label in new.1.iter().chain(gone) {
-        let before = in_old
-            .get(label)
-            .or(renamed)
-            .and_then(|&index| member(old.0, index));
-        let after = in_new.get(label).and_then(|&index| member(new.0, index));
-        compare(&format!("{at}[{label}]"), before, after, changes);
-    }
-    let [before, after] = [old.1, new.1].map(|labels| {
-        labels
-            .iter()
-            .filter(|label| in_old.contains_key(label) && in_new.contains_key(label))
-            .cloned()
-            .collect::<Value>()
-    });
-    if before != after {
-        changes.push(FieldChange {
-            path: format!("{at} (order)"),
-            old: Some(before),
-            new: Some(after),
-        });
-    }
-}
-
-/// Lines up equal items first, so that one insertion does not show as a change to all that follow.
-fn compare_aligned(at: &str, old: Side<'_>, new: Side<'_>, changes: &mut Vec<FieldChange>) {
-    let [before, after] = [old, new].map(|side| {
-        side.1
-            .items()
-            .iter()
-            .map(json::to_string)
-            .collect::<Vec<_>>()
-    });
-    let runs = match before.len().max(after.len()) {
-        ..=MAX_ALIGNED => similar::capture_diff_slices(Algorithm::Myers, &before, &after)
-            .iter()
-            .map(|op| op.as_tag_tuple())
-            .collect(),
-        _ => vec![(DiffTag::Replace, 0..before.len(), 0..after.len())],
-    };
-    for (_, mut removed, mut added) in runs.into_iter().filter(|run| run.0 != DiffTag::Equal) {
-        while let (from, to) = (removed.next(), added.next())
-            && let Some(index) = to.or(from)
-        {
-            let (before, after) = (
-                from.and_then(|at| member(old, at)),
-                to.and_then(|at| member(new, at)),
-            );
-            compare(&format!("{at}[{index}]"), before, after, changes);
-        }
-    }
+        .filter(|operation| operation.tag() != DiffTag::Equal)
+        .map(|operation| Hunk {
+            old: operation.old_range(),
+            new: operation.new_range(),
+        })
+        .collect()
 }

@@ -2,6 +2,8 @@
 
 mod fields;
 mod images;
+mod list_keys;
+pub(crate) mod path;
 mod permissions;
 
 use std::collections::BTreeMap;
