@@ -1,4 +1,7 @@
 //! What a manifest says about the objects that it needs.
+//!
+//! [`stated`] reads one manifest and returns its [`Link`]s. Planning looks up the objects that
+//! they name, and turns them into edges of the graph.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -8,7 +11,13 @@ use crate::object::kinds::RBAC;
 use crate::object::{Fields, ObjectId};
 
 pub(crate) const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
+const DEPENDS_ON_HINT: &str = "write `GROUP/Kind/NAME` or `GROUP/namespaces/NAMESPACE/Kind/NAME`, \
+    separated by commas; the core group is empty, as in `/namespaces/operators/ConfigMap/settings`";
 
+/// The annotation by which a token Secret names its ServiceAccount.
+const SERVICE_ACCOUNT_NAME: &str = "kubernetes.io/service-account.name";
+
+/// An object that another needs, and why.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Link {
     pub to: ObjectId,
@@ -22,71 +31,91 @@ pub(crate) struct Malformed {
     pub hint: &'static str,
 }
 
-/// The links that the manifest states. Those to its CSV, its CRD and its Namespace follow from the plan.
+/// The links that the manifest states. What cannot be read is added to `malformed`.
+///
+/// The links to an object's CSV, CRD and Namespace are not among them: they follow from the plan.
 pub(crate) fn stated(id: &ObjectId, manifest: &Value, malformed: &mut Vec<Malformed>) -> Vec<Link> {
-    let annotations = &manifest["metadata"]["annotations"];
-    let namespace = id.namespace.as_deref();
     let mut links = Vec::new();
-    let mut link = |to, reason| links.push(Link { to, reason });
-
-    for entry in annotations[DEPENDS_ON]
-        .as_str()
-        .into_iter()
-        .flat_map(|listed| listed.split(','))
-        .map(str::trim)
-    {
-        match ObjectId::parse(entry) {
-            Some(to) => link(to, Reason::DependsOn),
-            None => malformed.push(bad_depends_on(format!("`{entry}` names no object"))),
-        }
+    for to in depends_on(manifest, malformed) {
+        let reason = Reason::DependsOn;
+        links.push(Link { to, reason });
     }
-    if !annotations[DEPENDS_ON].is_null() && !annotations[DEPENDS_ON].is_string() {
-        malformed.push(bad_depends_on("it is not a string".to_owned()));
-    }
-    match mutation::substitutions(id, manifest) {
-        Ok(substitutions) => substitutions
-            .into_iter()
-            .for_each(|each| link(each.source, Reason::Mutation)),
-        Err(cause) => malformed.push(Malformed {
-            annotation: mutation::ANNOTATION,
-            cause,
-            hint: mutation::HINT,
-        }),
+    for to in mutation_sources(id, manifest, malformed) {
+        let reason = Reason::Mutation;
+        links.push(Link { to, reason });
     }
     if id.is(RBAC, "RoleBinding") || id.is(RBAC, "ClusterRoleBinding") {
-        link(bound_role(id, manifest), Reason::Role);
+        links.push(Link {
+            to: bound_role(id, manifest),
+            reason: Reason::Role,
+        });
     }
-    if let Some(account) = annotations["kubernetes.io/service-account.name"]
-        .as_str()
-        .filter(|_| id.is("", "Secret"))
+    if id.is("", "Secret")
+        && let Some(account) = manifest["metadata"]["annotations"][SERVICE_ACCOUNT_NAME].as_str()
     {
-        link(
-            ObjectId::new("", "ServiceAccount", namespace, account),
-            Reason::Account,
-        );
+        links.push(Link {
+            to: ObjectId::new("", "ServiceAccount", id.namespace.as_deref(), account),
+            reason: Reason::Account,
+        });
     }
     links
 }
 
+/// The Role or ClusterRole that a binding refers to.
 pub(crate) fn bound_role(binding: &ObjectId, manifest: &Value) -> ObjectId {
-    let (kind, name) = (
-        manifest["roleRef"]["kind"].text(),
-        manifest["roleRef"]["name"].text(),
-    );
-    ObjectId::new(
-        RBAC,
-        kind,
-        binding.namespace.as_deref().filter(|_| kind == "Role"),
-        name,
-    )
+    let kind = manifest["roleRef"]["kind"].text();
+    let name = manifest["roleRef"]["name"].text();
+    let namespace = if kind == "Role" {
+        binding.namespace.as_deref()
+    } else {
+        None
+    };
+    ObjectId::new(RBAC, kind, namespace, name)
 }
 
-fn bad_depends_on(cause: String) -> Malformed {
-    let hint = "write `GROUP/Kind/NAME` or `GROUP/namespaces/NAMESPACE/Kind/NAME`, separated by commas; \
-                the core group is empty, as in `/namespaces/operators/ConfigMap/settings`";
+/// The objects that the annotation `depends-on` lists.
+fn depends_on(manifest: &Value, malformed: &mut Vec<Malformed>) -> Vec<ObjectId> {
+    let listed = match &manifest["metadata"]["annotations"][DEPENDS_ON] {
+        Value::Null => return Vec::new(),
+        Value::String(listed) => listed,
+        _ => {
+            malformed.push(malformed_depends_on("it is not a string".to_owned()));
+            return Vec::new();
+        }
+    };
+    let mut objects = Vec::new();
+    for entry in listed.split(',').map(str::trim) {
+        match ObjectId::parse(entry) {
+            Some(object) => objects.push(object),
+            None => malformed.push(malformed_depends_on(format!("`{entry}` names no object"))),
+        }
+    }
+    objects
+}
+
+fn malformed_depends_on(cause: String) -> Malformed {
     Malformed {
         annotation: DEPENDS_ON,
         cause,
-        hint,
+        hint: DEPENDS_ON_HINT,
+    }
+}
+
+/// The objects that the annotation `apply-time-mutation` reads from.
+fn mutation_sources(
+    id: &ObjectId,
+    manifest: &Value,
+    malformed: &mut Vec<Malformed>,
+) -> Vec<ObjectId> {
+    match mutation::substitutions(id, manifest) {
+        Ok(substitutions) => substitutions.into_iter().map(|each| each.source).collect(),
+        Err(cause) => {
+            malformed.push(Malformed {
+                annotation: mutation::ANNOTATION,
+                cause,
+                hint: mutation::HINT,
+            });
+            Vec::new()
+        }
     }
 }

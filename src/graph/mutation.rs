@@ -1,181 +1,118 @@
 //! `config.kubernetes.io/apply-time-mutation`: copying a field of a live object into a manifest.
+//!
+//! The annotation holds a YAML list, which [`substitutions`] reads. Planning makes the source of
+//! each entry a dependency. Applying fetches that source and calls [`Substitution::make`] just
+//! before it writes the manifest.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::json_path::{JsonPath, as_text};
 use crate::object::kinds::{self, Scope};
 use crate::object::{Fields, ObjectId, split_api_version};
-use crate::yaml::{self, json};
+use crate::yaml;
 
 pub(crate) const ANNOTATION: &str = "config.kubernetes.io/apply-time-mutation";
-pub(super) const HINT: &str = "write a string that holds a YAML list; each entry has `sourceRef` (kind, name, and group \
-    and namespace where needed), `sourcePath` and `targetPath` such as `$.spec.ports[0].port`, and optionally `token`";
+pub(super) const HINT: &str = "write a string that holds a YAML list; each entry has `sourceRef` \
+    (kind, name, and group and namespace where needed), `sourcePath` and `targetPath` such as \
+    `$.spec.ports[0].port`, and optionally `token`";
 
+/// One entry of the annotation.
 pub(crate) struct Substitution {
+    /// The live object to read from.
     pub source: ObjectId,
     source_path: JsonPath,
     target_path: JsonPath,
-    token: String,
+    /// The text to replace within the target field. Without one, the whole field is replaced.
+    token: Option<String>,
 }
 
+/// The entries of the manifest's annotation, or the reason why it cannot be read.
 pub(crate) fn substitutions(
     target: &ObjectId,
     manifest: &Value,
 ) -> Result<Vec<Substitution>, String> {
-    let text = match &manifest["metadata"]["annotations"][ANNOTATION] {
+    let list = match &manifest["metadata"]["annotations"][ANNOTATION] {
         Value::Null => return Ok(Vec::new()),
-        other => other.as_str().ok_or("it is not a string")?,
+        Value::String(text) => parse_list(text)?,
+        _ => return Err("it is not a string".to_owned()),
     };
-    let tree =
-        yaml::parse(&Arc::new(yaml::decode(text.into()).text)).map_err(|error| error.cause)?;
-    let listed = tree
-        .documents()
-        .next()
-        .filter(|root| root.is_list())
-        .ok_or("it holds no list")?
-        .to_value();
-    let read = |entry: &Value| {
-        let reference = &entry["sourceRef"];
-        let (kind, name) = (reference["kind"].text(), reference["name"].text());
-        if kind.is_empty() || name.is_empty() {
-            return Err("a `sourceRef` lacks its kind or name".to_owned());
-        }
-        let group = reference["group"]
-            .as_str()
-            .unwrap_or(split_api_version(reference["apiVersion"].text()).0);
-        let implied = target
-            .namespace
-            .as_deref()
-            .filter(|_| kinds::built_in_scope(group, kind) != Some(Scope::Cluster));
-        Ok(Substitution {
-            source: ObjectId::new(
-                group,
-                kind,
-                reference["namespace"].as_str().or(implied),
-                name,
-            ),
-            source_path: JsonPath::parse(entry["sourcePath"].text())?,
-            target_path: JsonPath::parse(entry["targetPath"].text())?,
-            token: entry["token"].text().to_owned(),
-        })
+    list.items()
+        .iter()
+        .map(|entry| Substitution::from_entry(entry, target))
+        .collect()
+}
+
+fn parse_list(text: &str) -> Result<Value, String> {
+    let source = Arc::new(yaml::decode(text.into()).text);
+    let tree = yaml::parse(&source).map_err(|error| error.cause)?;
+    match tree.documents().next() {
+        Some(root) if root.is_list() => Ok(root.to_value()),
+        _ => Err("it holds no list".to_owned()),
+    }
+}
+
+/// The object that a `sourceRef` names. By default it is in the namespace of `target`.
+fn source_object(reference: &Value, target: &ObjectId) -> Result<ObjectId, String> {
+    let kind = reference["kind"].text();
+    let name = reference["name"].text();
+    if kind.is_empty() || name.is_empty() {
+        return Err("a `sourceRef` lacks its kind or name".to_owned());
+    }
+    let (api_version_group, _) = split_api_version(reference["apiVersion"].text());
+    let group = reference["group"].as_str().unwrap_or(api_version_group);
+    let is_cluster_scoped = kinds::built_in_scope(group, kind) == Some(Scope::Cluster);
+    let namespace = match reference["namespace"].as_str() {
+        Some(stated) => Some(stated),
+        None if is_cluster_scoped => None,
+        None => target.namespace.as_deref(),
     };
-    listed.items().iter().map(read).collect()
+    Ok(ObjectId::new(group, kind, namespace, name))
 }
 
 impl Substitution {
-    pub fn make(&self, source: &Value, target: &mut Value) -> Result<(), String> {
-        let missing = |path: &JsonPath, whose: &str| {
-            format!("`{}` matches no single field of {whose}", path.text)
+    fn from_entry(entry: &Value, target: &ObjectId) -> Result<Self, String> {
+        let token = match entry["token"].text() {
+            "" => None,
+            token => Some(token.to_owned()),
         };
-        let value = self
-            .source_path
-            .pointer(source)
-            .and_then(|pointer| source.pointer(&pointer));
-        let value = value.ok_or_else(|| missing(&self.source_path, &self.source.to_string()))?;
-        let place = self
-            .target_path
-            .pointer(target)
-            .and_then(|pointer| target.pointer_mut(&pointer));
-        let place = place.ok_or_else(|| missing(&self.target_path, "the manifest"))?;
-        *place = match place.as_str() {
-            _ if self.token.is_empty() => value.clone(),
-            Some(text) => text.replace(&self.token, &as_text(value)).into(),
-            None => {
-                return Err(format!(
-                    "`{}` is not a string, so it holds no token",
-                    self.target_path.text
-                ));
-            }
-        };
-        Ok(())
-    }
-}
-
-fn as_text(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| json::to_string(value), str::to_owned)
-}
-
-/// The JSONPath that these annotations use. The crates for RFC 9535 refuse its bare keys with dashes.
-struct JsonPath {
-    text: String,
-    steps: Vec<Selector>,
-}
-
-enum Selector {
-    /// A key or an index.
-    Member(String),
-    /// The list item whose field has this value.
-    Matching { field: String, value: String },
-}
-
-impl JsonPath {
-    fn parse(text: &str) -> Result<Self, String> {
-        let steps = Self::selectors(text).filter(|steps| !steps.is_empty());
         Ok(Self {
-            text: text.to_owned(),
-            steps: steps.ok_or_else(|| format!("`{text}` is not a path to one field"))?,
+            source: source_object(&entry["sourceRef"], target)?,
+            source_path: JsonPath::parse(entry["sourcePath"].text())?,
+            target_path: JsonPath::parse(entry["targetPath"].text())?,
+            token,
         })
     }
 
-    fn selectors(text: &str) -> Option<Vec<Selector>> {
-        let unquoted = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
-        let (mut rest, mut steps) = (text.trim().strip_prefix('$')?, Vec::new());
-        while !rest.is_empty() {
-            if let Some(key) = rest.strip_prefix('.').filter(|key| !key.starts_with('[')) {
-                let end = key.find(['.', '[']).unwrap_or(key.len());
-                steps.push(Selector::Member(
-                    Some(&key[..end])
-                        .filter(|key| !matches!(*key, "" | "*"))?
-                        .to_owned(),
-                ));
-                rest = &key[end..];
-                continue;
-            }
-            let (inside, after) = rest
-                .trim_start_matches('.')
-                .strip_prefix('[')?
-                .split_once(']')?;
-            steps.push(match inside.strip_prefix("?(@.") {
-                Some(filter) => {
-                    let (field, value) = filter.strip_suffix(')')?.split_once("==")?;
-                    Selector::Matching {
-                        field: unquoted(field),
-                        value: unquoted(value),
-                    }
-                }
-                None if inside.starts_with(['"', '\'']) => Selector::Member(unquoted(inside)),
-                None => Selector::Member(inside.parse::<usize>().ok()?.to_string()),
-            });
-            rest = after;
-        }
-        Some(steps)
-    }
-
-    fn pointer(&self, root: &Value) -> Option<String> {
-        self.steps.iter().try_fold(String::new(), |pointer, step| {
-            let member = match step {
-                Selector::Member(key) => key.replace('~', "~0").replace('/', "~1"),
-                Selector::Matching { field, value } => {
-                    let matches = |item: &Value| {
-                        as_text(field.split('.').fold(item, |at, key| &at[key])) == *value
-                    };
-                    let mut found = root
-                        .pointer(&pointer)?
-                        .items()
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, item)| matches(item));
-                    found
-                        .next()
-                        .filter(|_| found.next().is_none())?
-                        .0
-                        .to_string()
-                }
-            };
-            Some(format!("{pointer}/{member}"))
-        })
+    /// Copies the field from the live object `source` into the manifest `target`.
+    pub fn make(&self, source: &Value, target: &mut Value) -> Result<(), String> {
+        let Self {
+            source_path,
+            target_path,
+            ..
+        } = self;
+        let Some(value) = source_path.find(source) else {
+            let object = &self.source;
+            return Err(format!(
+                "`{source_path}` matches no single field of {object}"
+            ));
+        };
+        let Some(field) = target_path.find_mut(target) else {
+            return Err(format!(
+                "`{target_path}` matches no single field of the manifest"
+            ));
+        };
+        let Some(token) = &self.token else {
+            *field = value.clone();
+            return Ok(());
+        };
+        let Value::String(text) = field else {
+            return Err(format!(
+                "`{target_path}` is not a string, so it holds no token"
+            ));
+        };
+        *text = text.replace(token, &as_text(value));
+        Ok(())
     }
 }

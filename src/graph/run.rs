@@ -1,106 +1,23 @@
 //! The skip rules, as a state machine without I/O.
+//!
+//! A run has two phases: it applies objects, dependencies first, and then prunes objects,
+//! dependents first. Within its phase, a node goes through these states:
+//!
+//! ```text
+//! waiting ──> unblocked ──> runnable ──> running ──> has a verdict
+//!                 └────────── skipped ─────────────────┘
+//! ```
+//!
+//! An applied object that another needs to be ready becomes runnable a second time, for
+//! [`Task::AwaitReady`].
 
 use std::collections::BTreeSet;
-use std::fmt;
 
-use super::{Action, Graph, Reason, Retention};
+use super::{Action, Cause, Edge, Graph, Node, NodeIndex, Outcome, Reason, Task, Verdict};
 use crate::object::ObjectId;
 
-/// Work that may be done now.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Task<'g> {
-    /// Create or update the object.
-    Apply(&'g ObjectId),
-    /// Wait until the applied object is ready, because another needs that. A dry run reports it done at once.
-    AwaitReady(&'g ObjectId),
-    /// Delete the object.
-    Prune(&'g ObjectId),
-}
-
-impl<'g> Task<'g> {
-    /// The object to work on.
-    pub fn object(self) -> &'g ObjectId {
-        match self {
-            Self::Apply(object) | Self::AwaitReady(object) | Self::Prune(object) => object,
-        }
-    }
-}
-
-/// How a [`Task`] went.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// It succeeded.
-    Done,
-    /// It failed, for this reason.
-    Failed(String),
-    /// Time ran out.
-    TimedOut,
-    /// The driver chose to leave the object as it is, for this reason.
-    Declined(String),
-}
-
-/// What became of an object.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// It is applied, and ready if anything needed that.
-    Applied,
-    /// It is deleted.
-    Pruned,
-    /// It was never to be deleted.
-    Retained(Retention),
-    /// Its task failed, for this reason.
-    Failed(String),
-    /// Its task ran out of time.
-    TimedOut,
-    /// The driver left it as it is, for this reason.
-    Declined(String),
-    /// It was not attempted, because of this dependency or dependent.
-    Skipped(ObjectId, Cause),
-}
-
-/// What about a related object causes a skip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cause {
-    /// Its task failed.
-    Failed,
-    /// It was skipped in turn, or declined.
-    Skipped,
-    /// Its task ran out of time.
-    TimedOut,
-    /// It stays on the cluster, and needs the object to prune.
-    Kept,
-    /// One of the two is to be applied, and needs the other, which is to be pruned.
-    StrategyMismatch,
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Failed => "failed",
-            Self::Skipped => "was skipped",
-            Self::TimedOut => "timed out",
-            Self::Kept => "is kept",
-            Self::StrategyMismatch => {
-                "goes the other way: one is to be applied and needs one to be pruned"
-            }
-        })
-    }
-}
-
-#[derive(Clone, Default)]
-struct State {
-    /// How many related objects have not yet come far enough.
-    waiting: usize,
-    exists: bool,
-    verdict: Option<Verdict>,
-}
-
-/// One pass over a [`Graph`]. It hands out tasks and takes their outcomes; the caller does the work, in parallel if
-/// it likes.
+/// One pass over a [`Graph`]. It hands out tasks and takes their outcomes; the caller does the
+/// work, in parallel if it likes.
 ///
 /// ```
 /// use installplan::graph::{Outcome, Verdict};
@@ -109,93 +26,110 @@ struct State {
 /// let plan = installplan::Planner::new("operators").plan([&bundle])?;
 /// let mut run = plan.graph().run();
 /// while let Some(task) = run.next_task() {
-///     let outcome = if task.object().kind == "Role" { Outcome::Failed("forbidden".into()) } else { Outcome::Done };
-///     run.report(task, outcome);
+///     if task.object().kind == "Role" {
+///         run.report(task, Outcome::Failed("forbidden".into()));
+///     } else {
+///         run.report(task, Outcome::Done);
+///     }
 /// }
-/// let (skipped, _) = run.verdicts().find(|(_, verdict)| matches!(verdict, Verdict::Skipped(..))).unwrap();
+/// let (skipped, _) = run
+///     .verdicts()
+///     .find(|(_, verdict)| matches!(verdict, Verdict::Skipped(..)))
+///     .unwrap();
 /// assert_eq!(skipped.kind, "RoleBinding");
 /// # Ok::<(), installplan::Error>(())
 /// ```
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Run<'g> {
     graph: &'g Graph,
+    /// One for each node of the graph, at the same index.
     states: Vec<State>,
-    /// Nodes that wait for nothing, and whose next task is not yet handed out.
-    runnable: BTreeSet<usize>,
-    running: BTreeSet<usize>,
     /// Nodes that wait for nothing, and that the skip rules have not yet been asked about.
-    undecided: Vec<usize>,
-    /// Pruning starts when this reaches zero.
-    open_applies: usize,
+    unblocked: Vec<NodeIndex>,
+    /// Nodes whose next task can be handed out.
+    runnable: BTreeSet<NodeIndex>,
+    /// Nodes whose task is handed out, and not yet reported.
+    running: BTreeSet<NodeIndex>,
+    /// How many objects to apply have no verdict yet. Pruning starts when this reaches zero.
+    unfinished_applies: usize,
+}
+
+#[derive(Debug)]
+struct State {
+    /// How many of the nodes that go before this one have not yet come far enough.
+    waiting_for: usize,
+    /// The object is applied, and its task is or was to wait until it is ready.
+    awaits_readiness: bool,
+    verdict: Option<Verdict>,
+}
+
+/// Which of the nodes that wait for another may stop waiting.
+#[derive(Clone, Copy)]
+enum Waiters {
+    All,
+    ThoseThatNeedItToExist,
+    ThoseThatNeedItReady,
+}
+
+/// The related node because of which a node is skipped.
+struct Obstacle {
+    node: NodeIndex,
+    cause: Cause,
 }
 
 impl<'g> Run<'g> {
     pub(super) fn new(graph: &'g Graph) -> Self {
-        let states = vec![State::default(); graph.nodes.len()];
-        let (runnable, running, undecided) = Default::default();
+        let states = graph.nodes.iter().map(|node| State::new(graph, node));
         let mut run = Self {
             graph,
-            states,
-            runnable,
-            running,
-            undecided,
-            open_applies: graph.apply_order().count(),
+            states: states.collect(),
+            unblocked: Vec::new(),
+            runnable: BTreeSet::new(),
+            running: BTreeSet::new(),
+            unfinished_applies: graph.apply_order().count(),
         };
-        for (at, node) in graph.nodes.iter().enumerate() {
-            let related = if node.action == Action::Apply {
-                &node.dependencies
-            } else {
-                &node.dependents
-            };
-            run.states[at].waiting = related
-                .iter()
-                .filter(|edge| *run.action(edge.0) == node.action)
-                .count();
-            if let Action::Retain(retention) = &node.action {
-                run.states[at].verdict = Some(Verdict::Retained(retention.clone()));
-            }
-        }
-        run.start_phase(if run.open_applies > 0 {
-            &Action::Apply
+        if run.is_applying() {
+            run.start_phase(&Action::Apply);
         } else {
-            &Action::Prune
-        });
-        run.decide();
+            run.start_phase(&Action::Prune);
+        }
+        run.schedule_or_skip_unblocked();
         run
     }
 
-    /// A task that may run now. `None` while all that is left waits for running tasks, and at the end.
+    /// A task that may run now. `None` while all that is left waits for running tasks, and at the
+    /// end.
     pub fn next_task(&mut self) -> Option<Task<'g>> {
-        let at = if self.open_applies > 0 {
-            self.runnable.pop_first()
+        let index = if self.is_applying() {
+            self.runnable.pop_first()?
         } else {
-            self.runnable.pop_last()
-        }?;
-        self.running.insert(at);
-        Some(self.task_of(at))
+            self.runnable.pop_last()?
+        };
+        self.running.insert(index);
+        Some(self.current_task(index))
     }
 
     /// Records how a task went. A task that is not running is ignored.
     pub fn report(&mut self, task: Task<'_>, outcome: Outcome) {
-        let Some(&at) = self.graph.index.get(task.object()) else {
+        let Some(&index) = self.graph.index_of.get(task.object()) else {
             return;
         };
-        if self.task_of(at) != task || !self.running.remove(&at) {
+        if !self.running.contains(&index) || self.current_task(index) != task {
             return;
         }
-        match (outcome, task) {
-            (Outcome::Done, Task::Apply(_)) if self.is_awaited(at) => {
-                self.states[at].exists = true;
-                self.release(at, |reason| !reason.needs_ready());
-                self.runnable.insert(at);
-            }
-            (Outcome::Done, Task::Prune(_)) => self.conclude(at, Verdict::Pruned),
-            (Outcome::Done, _) => self.conclude(at, Verdict::Applied),
-            (Outcome::Failed(reason), _) => self.conclude(at, Verdict::Failed(reason)),
-            (Outcome::Declined(reason), _) => self.conclude(at, Verdict::Declined(reason)),
-            (Outcome::TimedOut, _) => self.conclude(at, Verdict::TimedOut),
+        self.running.remove(&index);
+        match outcome {
+            Outcome::Done => match task {
+                Task::Apply(_) if self.is_needed_ready(index) => self.await_readiness(index),
+                Task::Apply(_) | Task::AwaitReady(_) => self.finish(index, Verdict::Applied),
+                Task::Prune(_) => self.finish(index, Verdict::Pruned),
+            },
+            Outcome::Failed(reason) => self.finish(index, Verdict::Failed(reason)),
+            Outcome::Declined(reason) => self.finish(index, Verdict::Declined(reason)),
+            Outcome::TimedOut => self.finish(index, Verdict::TimedOut),
         }
-        self.decide();
+        self.schedule_or_skip_unblocked();
     }
 
     /// Whether every object has its verdict.
@@ -203,120 +137,210 @@ impl<'g> Run<'g> {
         self.runnable.is_empty() && self.running.is_empty()
     }
 
-    /// The verdicts so far: objects to apply in their order, then the others in the order of pruning.
+    /// The verdicts so far: objects to apply in their order, then the others in the order of
+    /// pruning.
     pub fn verdicts(&self) -> impl Iterator<Item = (&'g ObjectId, &Verdict)> {
-        let applied = self
-            .graph
-            .order
-            .iter()
-            .filter(|&&at| *self.action(at) == Action::Apply);
-        let others = self
-            .graph
-            .order
-            .iter()
-            .rev()
-            .filter(|&&at| *self.action(at) != Action::Apply);
-        applied
-            .chain(others)
-            .filter_map(|&at| Some((&self.graph.nodes[at].id, self.states[at].verdict.as_ref()?)))
-    }
-
-    fn action(&self, at: usize) -> &'g Action {
-        &self.graph.nodes[at].action
-    }
-
-    fn task_of(&self, at: usize) -> Task<'g> {
-        let id = &self.graph.nodes[at].id;
-        match self.action(at) {
-            Action::Apply if self.states[at].exists => Task::AwaitReady(id),
-            Action::Apply => Task::Apply(id),
-            _ => Task::Prune(id),
-        }
-    }
-
-    fn is_awaited(&self, at: usize) -> bool {
-        let mut dependents = self.graph.nodes[at].dependents.iter();
-        dependents.any(|&(dependent, reason)| {
-            reason.needs_ready() && *self.action(dependent) == Action::Apply
+        let forwards = self.graph.order.iter().copied();
+        let backwards = forwards.clone().rev();
+        let applied = forwards.filter(|&index| self.is_to_apply(index));
+        let others = backwards.filter(|&index| !self.is_to_apply(index));
+        applied.chain(others).filter_map(|index| {
+            let verdict = self.states[index].verdict.as_ref()?;
+            Some((&self.node(index).id, verdict))
         })
     }
 
-    fn start_phase(&mut self, action: &Action) {
-        let free = (0..self.states.len())
-            .filter(|&at| self.action(at) == action && self.states[at].waiting == 0);
-        self.undecided = free.collect();
+    fn node(&self, index: NodeIndex) -> &'g Node {
+        &self.graph.nodes[index]
     }
 
-    /// Tells those that wait for `at`, over the edges that `due` picks, to wait for it no longer.
-    fn release(&mut self, at: usize, due: impl Fn(Reason) -> bool) {
-        let node = &self.graph.nodes[at];
-        for &(other, reason) in if node.action == Action::Apply {
-            &node.dependents
+    fn is_to_apply(&self, index: NodeIndex) -> bool {
+        self.node(index).action == Action::Apply
+    }
+
+    fn is_applying(&self) -> bool {
+        self.unfinished_applies > 0
+    }
+
+    fn current_task(&self, index: NodeIndex) -> Task<'g> {
+        let id = &self.node(index).id;
+        if !self.is_to_apply(index) {
+            Task::Prune(id)
+        } else if self.states[index].awaits_readiness {
+            Task::AwaitReady(id)
         } else {
-            &node.dependencies
-        } {
-            if due(reason) && *self.action(other) == node.action {
-                self.states[other].waiting -= 1;
-                if self.states[other].waiting == 0 {
-                    self.undecided.push(other);
-                }
+            Task::Apply(id)
+        }
+    }
+
+    /// Whether an object to apply needs this one to be ready, and not only to exist.
+    fn is_needed_ready(&self, index: NodeIndex) -> bool {
+        let mut dependents = self.node(index).dependents.iter();
+        dependents.any(|edge| edge.reason.needs_ready() && self.is_to_apply(edge.node))
+    }
+
+    /// Unblocks the nodes with this action that wait for nothing.
+    fn start_phase(&mut self, action: &Action) {
+        for (index, node) in self.graph.nodes.iter().enumerate() {
+            if node.action == *action && self.states[index].waiting_for == 0 {
+                self.unblocked.push(index);
             }
         }
     }
 
-    fn conclude(&mut self, at: usize, verdict: Verdict) {
-        let existed = self.states[at].exists;
-        self.states[at].verdict = Some(verdict);
-        self.release(at, |reason| !existed || reason.needs_ready());
-        if *self.action(at) == Action::Apply {
-            self.open_applies -= 1;
-            if self.open_applies == 0 {
+    fn await_readiness(&mut self, index: NodeIndex) {
+        self.states[index].awaits_readiness = true;
+        self.release(index, Waiters::ThoseThatNeedItToExist);
+        self.runnable.insert(index);
+    }
+
+    fn finish(&mut self, index: NodeIndex, verdict: Verdict) {
+        self.states[index].verdict = Some(verdict);
+        if self.states[index].awaits_readiness {
+            // The others were released when the object was applied.
+            self.release(index, Waiters::ThoseThatNeedItReady);
+        } else {
+            self.release(index, Waiters::All);
+        }
+        if self.is_to_apply(index) {
+            self.unfinished_applies -= 1;
+            if !self.is_applying() {
                 self.start_phase(&Action::Prune);
             }
         }
     }
 
-    /// A node is judged only when all that it waits for has come in, so its reason does not depend on timing.
-    fn decide(&mut self) {
-        while let Some(at) = self.undecided.pop() {
-            match self.obstacle(at) {
-                Some((other, cause)) => self.conclude(
-                    at,
-                    Verdict::Skipped(self.graph.nodes[other].id.clone(), cause),
-                ),
-                None => _ = self.runnable.insert(at),
+    /// Tells `waiters` to wait no longer for the node at `index`.
+    fn release(&mut self, index: NodeIndex, waiters: Waiters) {
+        let node = self.node(index);
+        for edge in edges_to_later(node) {
+            let is_same_phase = self.node(edge.node).action == node.action;
+            if is_same_phase && waiters.include(edge.reason) {
+                let waiter = &mut self.states[edge.node];
+                waiter.waiting_for -= 1;
+                if waiter.waiting_for == 0 {
+                    self.unblocked.push(edge.node);
+                }
             }
         }
     }
 
-    fn obstacle(&self, at: usize) -> Option<(usize, Cause)> {
-        let node = &self.graph.nodes[at];
-        let setback = |other: usize| match self.states[other].verdict.as_ref()? {
-            Verdict::Failed(_) => Some((other, Cause::Failed)),
-            Verdict::TimedOut => Some((other, Cause::TimedOut)),
-            Verdict::Declined(_) if *self.action(other) == Action::Prune => {
-                Some((other, Cause::Kept))
+    /// A node is judged only when all that it waits for has come in, so the reason for a skip does
+    /// not depend on which task ended first.
+    fn schedule_or_skip_unblocked(&mut self) {
+        while let Some(index) = self.unblocked.pop() {
+            let obstacle = if self.is_to_apply(index) {
+                self.obstacle_to_applying(self.node(index))
+            } else {
+                self.obstacle_to_pruning(self.node(index))
+            };
+            if let Some(Obstacle { node, cause }) = obstacle {
+                let related = self.node(node).id.clone();
+                self.finish(index, Verdict::Skipped(related, cause));
+            } else {
+                self.runnable.insert(index);
             }
-            Verdict::Skipped(..) | Verdict::Declined(_) => Some((other, Cause::Skipped)),
-            Verdict::Applied | Verdict::Pruned | Verdict::Retained(_) => None,
-        };
-        if node.action == Action::Apply {
-            return node.dependencies.iter().find_map(|&(other, reason)| {
-                match self.action(other) {
-                    Action::Prune => Some((other, Cause::StrategyMismatch)),
-                    _ if self.states[other].exists && !reason.needs_ready() => None,
-                    _ => setback(other),
-                }
-            });
         }
-        let dependent = node
-            .dependents
+    }
+
+    /// The first dependency that is to be pruned, or that did not come as far as `node` needs.
+    fn obstacle_to_applying(&self, node: &Node) -> Option<Obstacle> {
+        for edge in &node.dependencies {
+            if self.node(edge.node).action == Action::Prune {
+                return Some(Obstacle::new(edge.node, Cause::StrategyMismatch));
+            }
+            // An object that never became ready still exists, which is all that some edges need.
+            if self.states[edge.node].awaits_readiness && !edge.reason.needs_ready() {
+                continue;
+            }
+            if let Some(cause) = self.what_went_wrong(edge.node) {
+                return Some(Obstacle::new(edge.node, cause));
+            }
+        }
+        None
+    }
+
+    /// The first dependent that stays on the cluster, or else the first object that had to be
+    /// applied before `node` is pruned, and was not.
+    fn obstacle_to_pruning(&self, node: &Node) -> Option<Obstacle> {
+        for edge in &node.dependents {
+            let cause = match self.node(edge.node).action {
+                Action::Apply => Some(Cause::StrategyMismatch),
+                Action::Prune => self.what_went_wrong(edge.node),
+                Action::Retain(_) | Action::Leave => Some(Cause::Kept),
+            };
+            if let Some(cause) = cause {
+                return Some(Obstacle::new(edge.node, cause));
+            }
+        }
+        for &applied_first in &node.prune_after {
+            if let Some(cause) = self.what_went_wrong(applied_first) {
+                return Some(Obstacle::new(applied_first, cause));
+            }
+        }
+        None
+    }
+
+    /// Returns `None` if the node ended as planned, or has no verdict.
+    fn what_went_wrong(&self, index: NodeIndex) -> Option<Cause> {
+        match self.states[index].verdict.as_ref()? {
+            Verdict::Failed(_) => Some(Cause::Failed),
+            Verdict::TimedOut => Some(Cause::TimedOut),
+            Verdict::Declined(_) if self.node(index).action == Action::Prune => Some(Cause::Kept),
+            Verdict::Skipped(..) | Verdict::Declined(_) => Some(Cause::Skipped),
+            Verdict::Applied | Verdict::Pruned | Verdict::Retained(_) => None,
+        }
+    }
+}
+
+impl State {
+    fn new(graph: &Graph, node: &Node) -> Self {
+        let waiting_for = edges_to_earlier(node)
             .iter()
-            .find_map(|&(other, _)| match self.action(other) {
-                Action::Apply => Some((other, Cause::StrategyMismatch)),
-                Action::Prune => setback(other),
-                Action::Retain(_) | Action::Leave => Some((other, Cause::Kept)),
-            });
-        dependent.or_else(|| node.successors.iter().find_map(|&other| setback(other)))
+            .filter(|edge| graph.nodes[edge.node].action == node.action)
+            .count();
+        let verdict = match &node.action {
+            Action::Retain(retention) => Some(Verdict::Retained(retention.clone())),
+            Action::Apply | Action::Prune | Action::Leave => None,
+        };
+        Self {
+            waiting_for,
+            awaits_readiness: false,
+            verdict,
+        }
+    }
+}
+
+impl Waiters {
+    fn include(self, reason: Reason) -> bool {
+        match self {
+            Self::All => true,
+            Self::ThoseThatNeedItToExist => !reason.needs_ready(),
+            Self::ThoseThatNeedItReady => reason.needs_ready(),
+        }
+    }
+}
+
+impl Obstacle {
+    fn new(node: NodeIndex, cause: Cause) -> Self {
+        Self { node, cause }
+    }
+}
+
+/// An object is applied after its dependencies, and pruned after its dependents.
+fn edges_to_earlier(node: &Node) -> &[Edge] {
+    if node.action == Action::Apply {
+        &node.dependencies
+    } else {
+        &node.dependents
+    }
+}
+
+/// An object is applied before its dependents, and pruned before its dependencies.
+fn edges_to_later(node: &Node) -> &[Edge] {
+    if node.action == Action::Apply {
+        &node.dependents
+    } else {
+        &node.dependencies
     }
 }

@@ -1,3 +1,5 @@
+//! The order and the skip rules, on graphs that are built by hand or at random.
+
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
@@ -6,10 +8,8 @@ use serde_json::json;
 
 use super::*;
 
-/// `Kind/name`, or a ConfigMap's name.
-fn id(text: &str) -> ObjectId {
-    let (kind, name) = text.split_once('/').unwrap_or(("ConfigMap", text));
-    ObjectId::new("", kind, None, name)
+fn id(name: &str) -> ObjectId {
+    ObjectId::new("", "ConfigMap", None, name)
 }
 
 fn graph(nodes: &[(&str, Action)], edges: &[(&str, &str, Reason)]) -> Result<Graph, Cycle> {
@@ -42,55 +42,111 @@ fn failed() -> Outcome {
     Outcome::Failed("no".into())
 }
 
-#[test]
-fn every_row_of_the_skip_table() {
-    use Action::{Apply, Leave, Prune};
-    use Cause::{Kept, StrategyMismatch};
-    let skipped = |other: &str, cause| Verdict::Skipped(id(other), cause);
-    let (crd, namespace) = ("CustomResourceDefinition/widgets", "Namespace/team");
-    let retained = Action::Retain(Retention::Annotated);
-    // `top` needs `base`. The row's outcome is that of the one that goes first.
-    #[rustfmt::skip]
-    let rows = [
-        (Apply, ("base", Apply), Reason::Role, failed(), skipped("base", Cause::Failed), Verdict::Failed("no".into())),
-        (Apply, ("base", Apply), Reason::Role, Outcome::TimedOut, skipped("base", Cause::TimedOut), Verdict::TimedOut),
-        (Apply, ("base", Apply), Reason::Role, Outcome::Done, Verdict::Applied, Verdict::Applied),
-        (Apply, (crd, Prune), Reason::Definition, Outcome::Done, skipped(crd, StrategyMismatch), skipped("top", StrategyMismatch)),
-        (Apply, (namespace, Prune), Reason::Namespace, Outcome::Done, skipped(namespace, StrategyMismatch), skipped("top", StrategyMismatch)),
-        (retained.clone(), (crd, Prune), Reason::Definition, Outcome::Done, Verdict::Retained(Retention::Annotated), skipped("top", Kept)),
-        (retained, (namespace, Prune), Reason::Namespace, Outcome::Done, Verdict::Retained(Retention::Annotated), skipped("top", Kept)),
-        (Prune, (crd, Prune), Reason::Definition, failed(), Verdict::Failed("no".into()), skipped("top", Cause::Failed)),
-        (Prune, (namespace, Prune), Reason::Namespace, Outcome::TimedOut, Verdict::TimedOut, skipped("top", Cause::TimedOut)),
-        (Prune, (crd, Prune), Reason::Definition, Outcome::Declined("in use".into()), Verdict::Declined("in use".into()), skipped("top", Kept)),
-        (Prune, (crd, Prune), Reason::Definition, Outcome::Done, Verdict::Pruned, Verdict::Pruned),
+fn skipped(other: &str, cause: Cause) -> Verdict {
+    Verdict::Skipped(id(other), cause)
+}
+
+/// The verdicts on `top` and on `base`, which `top` needs.
+struct Pair {
+    top: Verdict,
+    base: Verdict,
+}
+
+/// Runs a graph in which `top` needs `base`. The one that goes first ends with `outcome`.
+///
+/// Also asserts that this has no effect on the objects beside them.
+fn run_pair(top: Action, base: Action, reason: Reason, outcome: Outcome) -> Pair {
+    let first = if top == Action::Apply { "base" } else { "top" };
+    let nodes = [
+        ("top", top),
+        ("base", base),
+        ("unrelated", Action::Apply),
+        ("obsolete", Action::Prune),
+        ("foreign", Action::Leave),
     ];
-    for (top, (base, action), reason, outcome, top_verdict, base_verdict) in rows {
-        let first = id(if top == Apply { base } else { "top" });
-        let nodes = [
-            ("top", top),
-            (base, action),
-            ("unrelated", Apply),
-            ("obsolete", Prune),
-            ("foreign", Leave),
-        ];
-        let graph = graph(&nodes, &[("top", base, reason)]).unwrap();
-        let verdicts = drive(&graph, |task| {
-            if *task.object() == first {
-                outcome.clone()
-            } else {
-                Outcome::Done
-            }
-        });
-        assert_eq!(
-            (&verdicts[&id("top")], &verdicts[&id(base)]),
-            (&top_verdict, &base_verdict)
-        );
-        assert_eq!(
-            (&verdicts[&id("unrelated")], &verdicts[&id("obsolete")]),
-            (&Verdict::Applied, &Verdict::Pruned)
-        );
-        assert!(!verdicts.contains_key(&id("foreign")));
+    let graph = graph(&nodes, &[("top", "base", reason)]).unwrap();
+    let verdicts = drive(&graph, |task| {
+        if task.object().name == first {
+            outcome.clone()
+        } else {
+            Outcome::Done
+        }
+    });
+    assert_eq!(verdicts[&id("unrelated")], Verdict::Applied);
+    assert_eq!(verdicts[&id("obsolete")], Verdict::Pruned);
+    assert!(!verdicts.contains_key(&id("foreign")));
+    Pair {
+        top: verdicts[&id("top")].clone(),
+        base: verdicts[&id("base")].clone(),
     }
+}
+
+#[test]
+fn an_object_is_applied_only_if_its_dependency_was() {
+    let apply = |outcome| run_pair(Action::Apply, Action::Apply, Reason::Role, outcome);
+
+    let verdicts = apply(Outcome::Done);
+    assert_eq!(verdicts.base, Verdict::Applied);
+    assert_eq!(verdicts.top, Verdict::Applied);
+
+    let verdicts = apply(failed());
+    assert_eq!(verdicts.base, Verdict::Failed("no".into()));
+    assert_eq!(verdicts.top, skipped("base", Cause::Failed));
+
+    let verdicts = apply(Outcome::TimedOut);
+    assert_eq!(verdicts.base, Verdict::TimedOut);
+    assert_eq!(verdicts.top, skipped("base", Cause::TimedOut));
+}
+
+#[test]
+fn an_object_is_pruned_only_if_its_dependent_was() {
+    for reason in [Reason::Definition, Reason::Namespace] {
+        let prune = |outcome| run_pair(Action::Prune, Action::Prune, reason, outcome);
+
+        let verdicts = prune(Outcome::Done);
+        assert_eq!(verdicts.top, Verdict::Pruned);
+        assert_eq!(verdicts.base, Verdict::Pruned);
+
+        let verdicts = prune(failed());
+        assert_eq!(verdicts.top, Verdict::Failed("no".into()));
+        assert_eq!(verdicts.base, skipped("top", Cause::Failed));
+
+        let verdicts = prune(Outcome::TimedOut);
+        assert_eq!(verdicts.top, Verdict::TimedOut);
+        assert_eq!(verdicts.base, skipped("top", Cause::TimedOut));
+
+        let verdicts = prune(Outcome::Declined("in use".into()));
+        assert_eq!(verdicts.top, Verdict::Declined("in use".into()));
+        assert_eq!(verdicts.base, skipped("top", Cause::Kept));
+    }
+}
+
+#[test]
+fn an_object_to_apply_that_needs_one_to_prune_skips_both() {
+    for reason in [Reason::Definition, Reason::Namespace] {
+        let verdicts = run_pair(Action::Apply, Action::Prune, reason, Outcome::Done);
+        assert_eq!(verdicts.top, skipped("base", Cause::StrategyMismatch));
+        assert_eq!(verdicts.base, skipped("top", Cause::StrategyMismatch));
+    }
+}
+
+#[test]
+fn what_a_retained_object_needs_is_not_pruned() {
+    for reason in [Reason::Definition, Reason::Namespace] {
+        let retain = Action::Retain(Retention::Annotated);
+        let verdicts = run_pair(retain, Action::Prune, reason, Outcome::Done);
+        assert_eq!(verdicts.top, Verdict::Retained(Retention::Annotated));
+        assert_eq!(verdicts.base, skipped("top", Cause::Kept));
+    }
+}
+
+#[test]
+fn of_several_reasons_for_one_edge_the_most_demanding_is_kept() {
+    let nodes = [("top", Action::Apply), ("base", Action::Apply)];
+    let edges = [Reason::Owner, Reason::DependsOn, Reason::Role].map(|why| ("top", "base", why));
+    let graph = graph(&nodes, &edges).unwrap();
+    let dependencies: Vec<_> = graph.dependencies(&id("top")).collect();
+    assert_eq!(dependencies, [(&id("base"), Reason::DependsOn)]);
 }
 
 #[test]
@@ -128,7 +184,10 @@ fn waiting_for_readiness_holds_up_only_those_that_need_it() {
         ],
     )
     .unwrap();
-    let (csv, owned, old, mut run) = (id("csv"), id("owned"), id("old"), graph.run());
+    let csv = id("csv");
+    let owned = id("owned");
+    let old = id("old");
+    let mut run = graph.run();
     assert_eq!(
         [run.next_task(), run.next_task()],
         [Some(Task::Apply(&csv)), None]
@@ -201,20 +260,24 @@ fn a_chain_of_100_000_sorts_and_skips_on_a_small_stack() {
 
 #[test]
 fn substitutions_copy_a_field_or_replace_a_token() {
-    let annotation = "- {sourceRef: {kind: Service, name: s}, sourcePath: '$.spec.ports[?(@.name==\"web\")].port', \
-                      targetPath: $.data.my-url, token: '${port}'}\n\
-                      - {sourceRef: {kind: Service, name: s}, sourcePath: '$.spec.ports[0]', targetPath: \"$['a/b']\"}";
+    let annotation = r#"
+- sourceRef: {kind: Service, name: s}
+  sourcePath: '$.spec.ports[?(@.name=="web")].port'
+  targetPath: $.data.my-url
+  token: '${port}'
+- sourceRef: {kind: Service, name: s}
+  sourcePath: '$.spec.ports[0]'
+  targetPath: "$['a/b']"
+"#;
     let mut target = json!({"data": {"my-url": "s:${port}"}, "a/b": null});
     target["metadata"]["annotations"][mutation::ANNOTATION] = annotation.into();
     let source = json!({"spec": {"ports": [{"name": "db"}, {"name": "web", "port": 80}]}});
     let substitutions = mutation::substitutions(&id("target"), &target).unwrap();
-    substitutions
-        .iter()
-        .for_each(|each| each.make(&source, &mut target).unwrap());
-    assert_eq!(
-        (&target["data"]["my-url"], &target["a/b"]),
-        (&json!("s:80"), &json!({"name": "db"}))
-    );
+    for substitution in &substitutions {
+        substitution.make(&source, &mut target).unwrap();
+    }
+    assert_eq!(target["data"]["my-url"], "s:80");
+    assert_eq!(target["a/b"], json!({"name": "db"}));
     assert!(
         substitutions[0]
             .make(&json!({}), &mut target)
@@ -260,32 +323,62 @@ fn numbered(edges: &[(usize, usize, Reason)], action: &Action) -> (Vec<ObjectId>
     (ids, graph)
 }
 
+/// The nodes that come after a failing one, directly or through others.
+fn reached_by_failure(
+    edges: &[(usize, usize, Reason)],
+    failing: &BTreeSet<usize>,
+    action: &Action,
+) -> BTreeSet<usize> {
+    let mut reached = BTreeSet::new();
+    // No path has more edges than the graph has nodes.
+    for _ in 0..SIZE {
+        for &(dependent, dependency, _) in edges {
+            let (earlier, later) = match action {
+                Action::Prune => (dependent, dependency),
+                _ => (dependency, dependent),
+            };
+            if failing.contains(&earlier) || reached.contains(&earlier) {
+                reached.insert(later);
+            }
+        }
+    }
+    reached
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn the_order_respects_every_edge_and_is_otherwise_plain((edges, _) in acyclic()) {
         let (ids, graph) = numbered(&edges, &Action::Apply);
         let position = |n: usize| graph.apply_order().position(|id| *id == ids[n]).unwrap();
         prop_assert!(edges.iter().all(|&(from, to, _)| position(to) < position(from)));
-        prop_assert!(numbered(&edges, &Action::Prune).1.prune_order().eq(graph.objects().rev().map(|(id, _)| id)));
-        let harmless: Vec<_> = edges.into_iter().filter(|(from, to, _)| to < from).collect();
-        prop_assert!(numbered(&harmless, &Action::Apply).1.apply_order().eq(&ids));
+
+        let (_, pruning) = numbered(&edges, &Action::Prune);
+        prop_assert!(pruning.prune_order().eq(graph.objects().rev().map(|(id, _)| id)));
+
+        let already_met: Vec<_> = edges.into_iter().filter(|(from, to, _)| to < from).collect();
+        let (_, undisturbed) = numbered(&already_met, &Action::Apply);
+        prop_assert!(undisturbed.apply_order().eq(&ids));
     }
 
     #[test]
-    fn exactly_what_a_failure_reaches_is_skipped((edges, failing) in acyclic(), pruning in any::<bool>()) {
-        let (ids, graph) = numbered(&edges, if pruning { &Action::Prune } else { &Action::Apply });
-        let mut reached = BTreeSet::new();
-        for &(from, to, _) in edges.iter().cycle().take(edges.len() * SIZE) {
-            let (first, then) = if pruning { (from, to) } else { (to, from) };
-            if failing.contains(&first) || reached.contains(&first) {
-                reached.insert(then);
-            }
-        }
-        let fails = |task: Task<'_>| failing.iter().any(|&n| ids[n] == *task.object());
-        let verdicts = drive(&graph, |task| if fails(task) { failed() } else { Outcome::Done });
-        let skipped: BTreeSet<_> = (0..SIZE).filter(|&n| matches!(verdicts[&ids[n]], Verdict::Skipped(..))).collect();
-        prop_assert_eq!(skipped, reached);
+    fn exactly_what_a_failure_reaches_is_skipped(
+        (edges, failing) in acyclic(),
+        action in prop::sample::select(vec![Action::Apply, Action::Prune]),
+    ) {
+        let (ids, graph) = numbered(&edges, &action);
+        let verdicts = drive(&graph, |task| {
+            let fails = failing.iter().any(|&n| ids[n] == *task.object());
+            if fails { failed() } else { Outcome::Done }
+        });
+        let skipped: BTreeSet<_> = (0..SIZE)
+            .filter(|&n| matches!(verdicts[&ids[n]], Verdict::Skipped(..)))
+            .collect();
+        prop_assert_eq!(skipped, reached_by_failure(&edges, &failing, &action));
     }
 }
