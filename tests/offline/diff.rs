@@ -219,6 +219,65 @@ fn what_changes_alike_is_said_once() {
 }
 
 #[test]
+fn a_key_that_looks_like_a_path_is_shown_as_written() {
+    let config = |value: &str| {
+        let data = format!("data: {{'spec.install.spec.x': {value}, 'y[name=z]': {value}}}");
+        Draft::new("a", "1.0.0").ships("ConfigMap", "settings", &data)
+    };
+    diff(&config("old"), &config("new"), "").says(&[
+        r#"data["spec.install.spec.x"]: "old" -> "new""#,
+        r#"data["y[name=z]"]: "old" -> "new""#,
+    ]);
+}
+
+#[test]
+fn keys_with_an_equals_sign_are_not_joined_like_list_items() {
+    let config = |value: &str| {
+        let data = format!("data: {{'a=1': {value}, 'a=2': {value}}}");
+        Draft::new("a", "1.0.0").ships("ConfigMap", "settings", &data)
+    };
+    diff(&config("old"), &config("new"), "").says(&[r#"data["a=1"]: "#, r#"data["a=2"]: "#]);
+}
+
+#[test]
+fn list_items_with_a_bracket_in_their_name_are_joined() {
+    let served_by = |name: &str| {
+        let webhooks = json!([
+            {"generateName": "a]1", "deploymentName": name},
+            {"generateName": "b]2", "deploymentName": name},
+        ]);
+        Draft::new("a", "1.0.0").csv("/spec/webhookdefinitions", &webhooks.to_string())
+    };
+    diff(&served_by("old"), &served_by("new"), "")
+        .says(&["[generateName=a]1, b]2].deploymentName"]);
+}
+
+#[test]
+fn a_dotted_name_does_not_make_a_change_descriptive() {
+    let annotated = |value: &str| {
+        let annotations = format!("{{api.provider.example.com: {value}}}");
+        Draft::new("a", "1.0.0").csv("/metadata/annotations", &annotations)
+    };
+    diff(&annotated("old"), &annotated("new"), "")
+        .says(&[r#"["api.provider.example.com"]: "old" -> "new""#])
+        .never_says("descriptive");
+}
+
+#[test]
+fn a_new_schema_property_with_a_dot_in_its_name_is_a_field() {
+    let with_properties = |properties: Value| {
+        let mut definition = crd("example.com");
+        let pointer = "/spec/versions/0/schema/openAPIV3Schema/properties";
+        set(&mut definition, pointer, properties);
+        Draft::new("a", "1.0.0").with(definition)
+    };
+    let text = json!({"type": "string"});
+    let old = with_properties(json!({"plain": text}));
+    let new = with_properties(json!({"plain": text, "tls.crt": text}));
+    diff(&old, &new, "").says(&[r#"1 field added: v1 ["tls.crt"]"#]);
+}
+
+#[test]
 fn secret_values_are_never_printed_and_text_stays_text() {
     let draft = |value: &str| {
         let applied = format!(
