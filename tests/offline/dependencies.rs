@@ -1,6 +1,12 @@
 //! Dependencies in bundles: the order that they give, their errors and their drawings.
 
-use installplan::Code;
+use std::fmt::Debug;
+
+use installplan::graph::{Action, Cause, Outcome, Retention, Task, Verdict};
+use installplan::{Code, ObjectId};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use crate::support::draft::{Draft, crd, depending, object};
 use crate::support::{Scratch, run};
@@ -10,7 +16,7 @@ fn bare() -> Draft {
     Draft::new("graph", "1.0.0").csv("/spec/install/spec/permissions", "null")
 }
 
-fn needing(name: &str, other: &str) -> serde_json::Value {
+fn needing(name: &str, other: &str) -> Value {
     depending(
         object("ConfigMap", name, ""),
         &format!("/namespaces/operators/ConfigMap/{other}"),
@@ -124,4 +130,57 @@ fn the_graph_is_drawn_with_its_reasons_and_names_stay_text() {
     let drawn =
         ["tree", "dot", "mermaid"].map(|format| run(&format!("graph {bundle} -o {format}")).ok());
     insta::assert_snapshot!(drawn.join("\n"));
+}
+
+/// Asserts that `value` is written as `expected`, and that `expected` reads back as `value`.
+#[track_caller]
+fn assert_json_form<T>(value: T, expected: Value)
+where
+    T: Serialize + DeserializeOwned + PartialEq + Debug,
+{
+    assert_eq!(json!(value), expected);
+    assert_eq!(serde_json::from_value::<T>(expected).unwrap(), value);
+}
+
+#[test]
+fn actions_outcomes_and_verdicts_have_json_forms() {
+    assert_json_form(Action::Apply, json!("apply"));
+    assert_json_form(
+        Action::Retain(Retention::UserData),
+        json!({"retain": "user-data"}),
+    );
+    assert_json_form(
+        Retention::HandedOver("other".into()),
+        json!({"handed-over": "other"}),
+    );
+    assert_json_form(Outcome::TimedOut, json!("timed-out"));
+    assert_json_form(Outcome::Failed("no".into()), json!({"failed": "no"}));
+    assert_json_form(
+        Verdict::Retained(Retention::PruningOff),
+        json!({"retained": "pruning-off"}),
+    );
+
+    let namespace = ObjectId::new("", "Namespace", None, "team");
+    let namespace_json = json!({"group": "", "kind": "Namespace", "name": "team"});
+    assert_eq!(
+        json!(Task::AwaitReady(&namespace)),
+        json!({"await-ready": namespace_json})
+    );
+    assert_json_form(
+        Verdict::Skipped(namespace, Cause::StrategyMismatch),
+        json!({"skipped": [namespace_json, "strategy-mismatch"]}),
+    );
+}
+
+#[test]
+fn only_the_command_names_the_flag_that_prunes_user_data() {
+    let reason = Retention::UserData.to_string();
+    assert!(!reason.contains("--"), "{reason}");
+
+    let scratch = Scratch::new();
+    let old = Draft::new("a", "1.0.0").with(crd("example.com"));
+    let old = old.write(&scratch, "old");
+    let new = Draft::new("a", "2.0.0").write(&scratch, "new");
+    run(&format!("plan {new} --installed {old} -o table"))
+        .says(&[&format!("retained: {reason} (--prune all)")]);
 }

@@ -1,6 +1,6 @@
-//! Findings with their source lines.
+//! Findings for a terminal, in the style of a compiler: message, source line and hint.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::Finding;
 use crate::cli::flags::findings_with_flags;
@@ -16,39 +16,49 @@ fn snippet(finding: &Finding) -> String {
     } else {
         Level::WARNING
     };
-    let mut group = Group::with_title(
-        level
-            .primary_title(safe(&finding.message))
-            .id(finding.code.name()),
-    );
-    let file = finding.file.as_deref().map(safe);
-    group = match (file, finding.line, &finding.snippet) {
-        (Some(file), Some(line), Some(source)) => {
-            let (before, after) = source.text.split_at(source.start);
-            let [before, after] =
-                [before, after].map(|part| safe(&part.replace('\t', " ")).into_owned());
-            let marked =
-                AnnotationKind::Primary.span(before.len()..before.len() + after.trim_end().len());
-            group.element(
-                Snippet::source(before + &after)
-                    .line_start(line)
-                    .path(file)
-                    .annotation(marked),
-            )
-        }
-        (Some(file), Some(line), None) => group.element(Origin::path(file).line(line)),
-        (Some(file), None, _) => group.element(Origin::path(file)),
-        (None, ..) => group,
-    };
-    let group = group.element(Level::HELP.with_name("hint").message(safe(&finding.hint)));
+    let title = level
+        .primary_title(safe(&finding.message))
+        .id(finding.code.name());
+    let hint = Level::HELP.with_name("hint").message(safe(&finding.hint));
+    let group = with_place(Group::with_title(title), finding).element(hint);
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
-/// A problem that has no code and no place.
+/// Adds as much as the finding knows of its file, its line and that line's text.
+fn with_place<'f>(group: Group<'f>, finding: &'f Finding) -> Group<'f> {
+    let Some(file) = finding.file.as_deref().map(safe) else {
+        return group;
+    };
+    let Some(line) = finding.line else {
+        return group.element(Origin::path(file));
+    };
+    let Some(source) = &finding.snippet else {
+        return group.element(Origin::path(file).line(line));
+    };
+    let underlined = underlined_from(&source.text, source.start);
+    group.element(underlined.line_start(line).path(file))
+}
+
+/// A line of source, underlined from the byte `start` to its end.
+fn underlined_from<'f>(line: &str, start: usize) -> Snippet<'f, Annotation<'f>> {
+    // Escaping changes lengths, so the two parts are escaped apart and measured afterwards.
+    let (before, marked) = line.split_at(start);
+    let before = printable(before);
+    let marked = printable(marked);
+    let span = before.len()..before.len() + marked.trim_end().len();
+    Snippet::source(before + &marked).annotation(AnnotationKind::Primary.span(span))
+}
+
+fn printable(source: &str) -> String {
+    safe(&source.replace('\t', " ")).into_owned()
+}
+
+/// A problem that has no code and no place. `level` is `error` or `warning`.
 pub(in crate::cli) fn message(level: &str, text: &str, hint: Option<&str>) -> String {
-    let label = styled(if level == "error" { RED } else { YELLOW }.bold(), level);
-    let hint = hint
-        .map(|hint| format!("  = {}: {}\n", styled(BOLD, "hint"), safe(hint)))
-        .unwrap_or_default();
-    format!("{label}: {}\n{hint}", safe(text))
+    let colour = if level == "error" { RED } else { YELLOW };
+    let mut out = format!("{}: {}\n", styled(colour.bold(), level), safe(text));
+    if let Some(hint) = hint {
+        out += &format!("  = {}: {}\n", styled(BOLD, "hint"), safe(hint));
+    }
+    out
 }

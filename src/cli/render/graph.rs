@@ -1,4 +1,7 @@
 //! The dependency graph as a tree, as Graphviz and as Mermaid.
+//!
+//! The tree is drawn by walking the graph. The other two formats are lists of numbered nodes and
+//! of the edges between them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,127 +10,197 @@ use crate::cli::args::GraphFormat;
 use crate::cli::terminal::{DIM, safe, styled};
 use crate::graph::{Action, Graph, Reason};
 
-/// A long chain would otherwise be indented by its length.
-const MAX_INDENT: usize = 24;
+/// The tree is indented by at most this many characters. A long chain of dependencies would
+/// otherwise be indented by its length.
+const MAX_INDENT: usize = 96;
 
-fn label(graph: &Graph, id: &ObjectId) -> String {
-    let fate = match graph.action(id) {
+pub(in crate::cli) fn draw(graph: &Graph, format: GraphFormat) -> String {
+    match format {
+        GraphFormat::Tree => tree(graph),
+        GraphFormat::Dot => dot(graph),
+        GraphFormat::Mermaid => mermaid(graph),
+    }
+}
+
+fn node_label(graph: &Graph, id: &ObjectId) -> String {
+    let action = match graph.action(id) {
         Some(Action::Prune) => " (prune)",
         Some(Action::Retain(_)) => " (retain)",
         Some(Action::Leave) => " (installed)",
-        _ => "",
+        Some(Action::Apply) | None => "",
     };
-    format!("{}{fate}", safe(&id.to_string()))
+    format!("{}{action}", safe(&id.to_string()))
 }
 
 fn edge_label(reason: Reason) -> String {
-    format!(
-        "{reason}, {}",
-        if reason.needs_ready() {
-            "ready"
-        } else {
-            "exists"
-        }
-    )
-}
-
-pub(in crate::cli) fn draw(graph: &Graph, format: GraphFormat) -> String {
-    let numbers: HashMap<_, _> = graph.objects().map(|(id, _)| id).zip(0_usize..).collect();
-    let nodes = graph
-        .objects()
-        .map(|(id, _)| (numbers[id], label(graph, id)));
-    let edges = graph.objects().flat_map(|(id, _)| {
-        graph
-            .dependencies(id)
-            .map(move |(needed, reason)| (id, needed, reason))
-    });
-    let edges = edges.map(|(from, to, reason)| (numbers[from], numbers[to], edge_label(reason)));
-    match format {
-        GraphFormat::Tree => tree(graph),
-        GraphFormat::Dot => {
-            let escape = |text: &str| {
-                text.replace('\\', "\\\\")
-                    .replace('"', "\\\"")
-                    .replace('&', "&amp;")
-            };
-            let nodes: String = nodes
-                .map(|(number, label)| format!("  n{number} [label=\"{}\"];\n", escape(&label)))
-                .collect();
-            let edges: String = edges
-                .map(|(from, to, label)| format!("  n{from} -> n{to} [label=\"{label}\"];\n"))
-                .collect();
-            format!(
-                "digraph installplan {{\n  rankdir=RL;\n  node [shape=box];\n{nodes}{edges}}}\n"
-            )
-        }
-        GraphFormat::Mermaid => {
-            let escape = |c: char| {
-                if c.is_alphanumeric() || " /.-:()".contains(c) {
-                    c.to_string()
-                } else {
-                    format!("#{};", u32::from(c))
-                }
-            };
-            let nodes: String = nodes
-                .map(|(number, label)| {
-                    format!(
-                        "  n{number}[\"{}\"]\n",
-                        label.chars().map(escape).collect::<String>()
-                    )
-                })
-                .collect();
-            let edges: String = edges
-                .map(|(from, to, label)| format!("  n{from} -->|\"{label}\"| n{to}\n"))
-                .collect();
-            format!("flowchart RL\n{nodes}{edges}")
-        }
+    if reason.needs_ready() {
+        format!("{reason}, ready")
+    } else {
+        format!("{reason}, exists")
     }
 }
 
-/// Below each object, what needs it. An object's own dependents are shown only where it first appears.
-fn tree(graph: &Graph) -> String {
-    let (mut out, mut expanded) = (String::new(), HashSet::new());
-    let roots = graph
-        .objects()
-        .filter(|(id, _)| graph.dependencies(id).next().is_none());
-    // Objects that are left alone are not sorted, so they may need each other in a circle without any root.
-    for (root, _) in roots.chain(graph.objects()) {
-        let mut stack = if expanded.contains(root) {
-            vec![]
-        } else {
-            vec![(root, None, String::new(), true)]
-        };
-        while let Some((id, reason, indent, is_last)) = stack.pop() {
-            let (branch, below) = match reason {
-                None => ("", ""),
-                Some(_) if is_last => ("└── ", "    "),
-                Some(_) => ("├── ", "│   "),
-            };
-            let dependents: Vec<_> = graph.dependents(id).collect();
-            let is_first = expanded.insert(id);
-            let repeat = if is_first || dependents.is_empty() {
-                ""
-            } else {
-                " (see above)"
-            };
-            let why = reason
-                .map(|reason| styled(DIM, &format!("  [{}]{repeat}", edge_label(reason))))
-                .unwrap_or_default();
-            out += &format!("{indent}{branch}{}{why}\n", label(graph, id));
-            let indent = if indent.chars().count() < 4 * MAX_INDENT {
-                indent + below
-            } else {
-                indent
-            };
-            let children = dependents
-                .into_iter()
-                .rev()
-                .enumerate()
-                .filter(|_| is_first);
-            stack.extend(children.map(|(position, (dependent, reason))| {
-                (dependent, Some(reason), indent.clone(), position == 0)
-            }));
+/// An edge from an object to its dependency, each given by its position in [`Graph::objects`].
+struct NumberedEdge {
+    from: usize,
+    to: usize,
+    label: String,
+}
+
+fn numbered_edges(graph: &Graph) -> Vec<NumberedEdge> {
+    let mut numbers = HashMap::new();
+    for (number, (id, _)) in graph.objects().enumerate() {
+        numbers.insert(id, number);
+    }
+    let mut edges = Vec::new();
+    for (id, _) in graph.objects() {
+        for (dependency, reason) in graph.dependencies(id) {
+            edges.push(NumberedEdge {
+                from: numbers[id],
+                to: numbers[dependency],
+                label: edge_label(reason),
+            });
         }
+    }
+    edges
+}
+
+fn dot(graph: &Graph) -> String {
+    let mut out = "digraph installplan {\n  rankdir=RL;\n  node [shape=box];\n".to_owned();
+    for (number, (id, _)) in graph.objects().enumerate() {
+        let label = escape_for_dot(&node_label(graph, id));
+        out += &format!("  n{number} [label=\"{label}\"];\n");
+    }
+    for NumberedEdge { from, to, label } in numbered_edges(graph) {
+        out += &format!("  n{from} -> n{to} [label=\"{label}\"];\n");
+    }
+    out + "}\n"
+}
+
+/// Graphviz reads both backslash escapes and HTML entities in a label.
+fn escape_for_dot(text: &str) -> String {
+    text.replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('&', "&amp;")
+}
+
+fn mermaid(graph: &Graph) -> String {
+    let mut out = "flowchart RL\n".to_owned();
+    for (number, (id, _)) in graph.objects().enumerate() {
+        let label = escape_for_mermaid(&node_label(graph, id));
+        out += &format!("  n{number}[\"{label}\"]\n");
+    }
+    for NumberedEdge { from, to, label } in numbered_edges(graph) {
+        out += &format!("  n{from} -->|\"{label}\"| n{to}\n");
     }
     out
+}
+
+/// Writes every character that could be markup as an entity code, such as `#34;`.
+fn escape_for_mermaid(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if character.is_alphanumeric() || " /.-:()".contains(character) {
+            escaped.push(character);
+        } else {
+            escaped += &format!("#{};", u32::from(character));
+        }
+    }
+    escaped
+}
+
+/// Shows below each object what needs it.
+fn tree(graph: &Graph) -> String {
+    let mut tree = Tree {
+        graph,
+        expanded: HashSet::new(),
+        out: String::new(),
+    };
+    for (id, _) in graph.objects() {
+        if graph.dependencies(id).next().is_none() {
+            tree.draw_from(id);
+        }
+    }
+    // Objects that the plan leaves alone may need each other in a circle, which no root reaches.
+    for (id, _) in graph.objects() {
+        if !tree.expanded.contains(id) {
+            tree.draw_from(id);
+        }
+    }
+    tree.out
+}
+
+struct Tree<'g> {
+    graph: &'g Graph,
+    /// The objects that have appeared. Their dependents are shown only the first time.
+    expanded: HashSet<&'g ObjectId>,
+    out: String,
+}
+
+/// A line of the tree that is still to be drawn.
+struct Branch<'g> {
+    id: &'g ObjectId,
+    /// Why the object needs the one above it.
+    reason: Reason,
+    indent: String,
+    is_last: bool,
+}
+
+impl<'g> Tree<'g> {
+    /// Keeps its own stack, because recursion would overflow on a long chain.
+    fn draw_from(&mut self, root: &'g ObjectId) {
+        self.expanded.insert(root);
+        self.out += &format!("{}\n", node_label(self.graph, root));
+        let mut stack = self.branches_last_first(root, "");
+        while let Some(branch) = stack.pop() {
+            self.draw_branch(&branch);
+            let is_first_appearance = self.expanded.insert(branch.id);
+            if is_first_appearance {
+                stack.extend(self.branches_last_first(branch.id, &branch.indent_below()));
+            }
+        }
+    }
+
+    fn draw_branch(&mut self, branch: &Branch<'_>) {
+        let mut note = format!("  [{}]", edge_label(branch.reason));
+        let has_dependents = self.graph.dependents(branch.id).next().is_some();
+        if has_dependents && self.expanded.contains(branch.id) {
+            note += " (see above)";
+        }
+        let connector = if branch.is_last {
+            "└── "
+        } else {
+            "├── "
+        };
+        let label = node_label(self.graph, branch.id);
+        let note = styled(DIM, &note);
+        self.out += &format!("{}{connector}{label}{note}\n", branch.indent);
+    }
+
+    /// The dependents of `id`, in the order in which they go onto the stack.
+    fn branches_last_first(&self, id: &ObjectId, indent: &str) -> Vec<Branch<'g>> {
+        let dependents: Vec<_> = self.graph.dependents(id).collect();
+        let mut branches = Vec::new();
+        for (id, reason) in dependents.into_iter().rev() {
+            branches.push(Branch {
+                id,
+                reason,
+                indent: indent.to_owned(),
+                is_last: branches.is_empty(),
+            });
+        }
+        branches
+    }
+}
+
+impl Branch<'_> {
+    fn indent_below(&self) -> String {
+        if self.indent.chars().count() >= MAX_INDENT {
+            self.indent.clone()
+        } else if self.is_last {
+            format!("{}    ", self.indent)
+        } else {
+            format!("{}│   ", self.indent)
+        }
+    }
 }

@@ -1,109 +1,128 @@
-//! A plan's steps, and what `apply` did, as tables.
+//! A plan's steps, and what `apply` did, as tables with aligned columns.
+
+#[cfg(feature = "cluster")]
+use std::collections::BTreeMap;
+
+#[cfg(feature = "cluster")]
+use anstyle::Style;
 
 use crate::Plan;
+use crate::cli::flags::with_flags;
 use crate::cli::terminal::{BOLD, safe, styled};
+#[cfg(feature = "cluster")]
+use crate::cli::terminal::{DIM, GREEN, RED, YELLOW};
+#[cfg(feature = "cluster")]
+use crate::cluster::{ApplyReport, ObjectOutcome};
 use crate::graph::Action;
 
-/// Pads every column but the last.
-fn aligned<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| safe(&row[column]).chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(100)
-    };
-    let widths: [usize; N] = std::array::from_fn(width);
-    let line = |row: &[String; N]| {
-        row.iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{:width$}  ", safe(cell)))
-            .collect::<String>()
-    };
-    rows.iter()
-        .map(|row| line(row).trim_end().to_owned())
-        .collect()
-}
+/// A longer cell sticks out of its column, rather than widen every row.
+const MAX_COLUMN_WIDTH: usize = 100;
 
+/// The steps in their order, followed by what is pruned or retained.
 pub(in crate::cli) fn plan(plan: &Plan) -> String {
     let mut rows = vec![["#", "KIND", "NAME", "SOURCE"].map(str::to_owned)];
-    for (index, step) in plan.steps().iter().enumerate() {
-        let package = if plan.releases.len() > 1 {
-            format!("{}: ", step.package())
-        } else {
-            String::new()
-        };
-        let id = step.object();
-        rows.push([
-            (index + 1).to_string(),
-            id.step_kind().to_owned(),
-            id.name.clone(),
-            format!("{package}{}", step.origin()),
-        ]);
+    rows.extend(step_rows(plan));
+    rows.extend(removal_rows(plan));
+
+    let mut out = format!("{} in namespace {}\n", plan.name(), plan.namespace());
+    out += &format!("{}\n\n", plan.fingerprint());
+    if let Some((header, body)) = align(&rows).split_first() {
+        out += &format!("{}\n{}\n", styled(BOLD, header), body.join("\n"));
     }
+    out
+}
+
+fn step_rows(plan: &Plan) -> Vec<[String; 4]> {
+    let has_several_packages = plan.csv_names().count() > 1;
+    let mut rows = Vec::new();
+    for (index, step) in plan.steps().iter().enumerate() {
+        let number = (index + 1).to_string();
+        let id = step.object();
+        let source = if has_several_packages {
+            format!("{}: {}", step.package(), step.origin())
+        } else {
+            step.origin().to_string()
+        };
+        rows.push([number, id.step_kind().to_owned(), id.name.clone(), source]);
+    }
+    rows
+}
+
+/// The installed objects that the plan lacks, in the order of pruning.
+fn removal_rows(plan: &Plan) -> Vec<[String; 4]> {
+    let mut rows = Vec::new();
     for (id, action) in plan.graph().objects().rev() {
         let fate = match action {
             Action::Prune => "to be pruned".to_owned(),
-            Action::Retain(reason) => format!("retained: {reason}"),
+            Action::Retain(reason) => {
+                with_flags(&format!("retained: {reason}"), reason.setting().as_slice())
+            }
             Action::Apply | Action::Leave => continue,
         };
         rows.push(["-".to_owned(), id.kind.clone(), id.name.clone(), fate]);
     }
-    let lines = aligned(&rows);
-    let title = format!(
-        "{} in namespace {}\n{}\n\n",
-        plan.name(),
-        plan.namespace(),
-        plan.fingerprint()
-    );
-    format!(
-        "{title}{}\n{}\n",
-        styled(BOLD, &lines[0]),
-        lines[1..].join("\n")
-    )
+    rows
+}
+
+/// One line for each object, coloured by its outcome.
+#[cfg(feature = "cluster")]
+pub(in crate::cli) fn applied(report: &ApplyReport) -> String {
+    let mut rows = Vec::new();
+    for entry in &report.objects {
+        let reason = entry.reason.clone().unwrap_or_default();
+        rows.push([entry.outcome.to_string(), entry.object.to_string(), reason]);
+    }
+    let mut out = String::new();
+    for (entry, line) in report.objects.iter().zip(align(&rows)) {
+        out += &styled(outcome_style(entry.outcome), &line);
+        out.push('\n');
+    }
+    out
 }
 
 #[cfg(feature = "cluster")]
-pub(in crate::cli) fn applied(report: &crate::cluster::ApplyReport) -> String {
-    use crate::cli::terminal::{DIM, GREEN, RED, YELLOW};
-    use crate::cluster::ObjectOutcome::{
-        Created, Failed, Pruned, Retained, Skipped, TimedOut, Unchanged, Updated,
-    };
-    let row = |line: &crate::cluster::ObjectReport| {
-        [
-            line.outcome.to_string(),
-            line.object.to_string(),
-            line.reason.clone().unwrap_or_default(),
-        ]
-    };
-    let lines = aligned(&report.objects.iter().map(row).collect::<Vec<_>>());
-    let styles = report.objects.iter().map(|line| match line.outcome {
-        Created | Updated | Pruned => GREEN,
-        Unchanged | Retained => DIM,
-        Skipped => YELLOW,
-        Failed | TimedOut => RED,
-    });
-    lines
-        .iter()
-        .zip(styles)
-        .map(|(line, style)| styled(style, line) + "\n")
-        .collect()
+fn outcome_style(outcome: ObjectOutcome) -> Style {
+    match outcome {
+        ObjectOutcome::Created | ObjectOutcome::Updated | ObjectOutcome::Pruned => GREEN,
+        ObjectOutcome::Unchanged | ObjectOutcome::Retained => DIM,
+        ObjectOutcome::Skipped => YELLOW,
+        ObjectOutcome::Failed | ObjectOutcome::TimedOut => RED,
+    }
 }
 
+/// Such as `2 created, 1 unchanged`.
 #[cfg(feature = "cluster")]
-pub(in crate::cli) fn outcome_counts(report: &crate::cluster::ApplyReport) -> String {
-    let mut counts = std::collections::BTreeMap::<_, usize>::new();
-    report
-        .objects
-        .iter()
-        .for_each(|line| *counts.entry(line.outcome).or_default() += 1);
-    let parts: Vec<_> = counts
+pub(in crate::cli) fn outcome_counts(report: &ApplyReport) -> String {
+    if report.objects.is_empty() {
+        return "nothing to do".to_owned();
+    }
+    let mut counts: BTreeMap<ObjectOutcome, usize> = BTreeMap::new();
+    for entry in &report.objects {
+        *counts.entry(entry.outcome).or_default() += 1;
+    }
+    let parts: Vec<String> = counts
         .iter()
         .map(|(outcome, count)| format!("{count} {outcome}"))
         .collect();
-    if parts.is_empty() {
-        "nothing to do".to_owned()
-    } else {
-        parts.join(", ")
+    parts.join(", ")
+}
+
+/// Writes each row as a line, with its cells padded so that the columns line up.
+fn align<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<String> {
+    let mut widths = [0; COLUMNS];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            let cell_width = safe(cell).chars().count().min(MAX_COLUMN_WIDTH);
+            *width = cell_width.max(*width);
+        }
     }
+    let mut lines = Vec::new();
+    for row in rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(widths) {
+            line += &format!("{:width$}  ", safe(cell));
+        }
+        lines.push(line.trim_end().to_owned());
+    }
+    lines
 }
