@@ -62,10 +62,11 @@ impl Failure {
             #[cfg(feature = "cluster")]
             Self::Cluster(error) => {
                 use crate::cluster::Error::{Plan, Refused, Rejected, TimedOut};
+                let hint = flags::with_flags(error.hint(), error.settings());
                 match error {
                     Plan(error) => (render::findings::snippets(error.findings()), Exit::Unusable),
-                    Refused { .. } | Rejected { .. } | TimedOut(_) => plain(error.hint(), Exit::No),
-                    _ => plain(error.hint(), Exit::Unusable),
+                    Refused { .. } | Rejected { .. } | TimedOut(_) => plain(&hint, Exit::No),
+                    _ => plain(&hint, Exit::Unusable),
                 }
             }
             Self::Output(..) => plain(

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::api::{Api, Collection, Write};
-use super::{Cluster, Error};
+use super::api::{Api, Collection};
+use super::{Cluster, Error, ErrorKind};
 use crate::finding::Place;
 use crate::object::Fields;
 use crate::plan::{Fingerprint, Plan, saved};
@@ -36,7 +36,7 @@ impl Cluster {
     ) -> Result<Review, Error> {
         let api = &self.api();
         let attempt = || async move {
-            let (path, live) = fetch(api, namespace, name).await?;
+            let (plans, live) = fetch(api, namespace, name).await?;
             let plan = resolve(api, &live).await?;
             if plan.fingerprint() != expected {
                 return Ok(Review::Differs(Box::new(plan)));
@@ -48,16 +48,17 @@ impl Cluster {
                 );
                 return Err(Error::refused(
                     message,
-                    "remove the cause, and submit again with --retry",
-                ));
+                    "remove the cause, and submit again with retry turned on",
+                )
+                .with_kind(ErrorKind::PlanFailed));
             }
             if live["spec"]["approved"] == true {
                 return Ok(Review::AlreadyApproved);
             }
             let guard = json!({"uid": live["metadata"]["uid"], "resourceVersion": live["metadata"]["resourceVersion"]});
-            api.write(
-                Write::Merge,
-                &path,
+            api.merge(
+                &plans,
+                name,
                 &json!({"metadata": guard, "spec": {"approved": true}}),
             )
             .await?;
@@ -67,12 +68,9 @@ impl Cluster {
     }
 }
 
-async fn fetch(api: &Api, namespace: &str, name: &str) -> Result<(String, Value), Error> {
-    let path = api
-        .olm_collection("InstallPlan", namespace)
-        .await?
-        .item(name);
-    let live = api.get(&path).await?.ok_or_else(|| {
+async fn fetch(api: &Api, namespace: &str, name: &str) -> Result<(Collection, Value), Error> {
+    let plans = api.olm_collection("InstallPlan", namespace).await?;
+    let live = api.get(&plans, name).await?.ok_or_else(|| {
         let hint = format!("list them with `kubectl get installplans -n {namespace}`");
         Error::refused(
             format!("the namespace {namespace} has no InstallPlan {name}"),
@@ -85,14 +83,14 @@ async fn fetch(api: &Api, namespace: &str, name: &str) -> Result<(String, Value)
             "try again when OLM or `submit` has written them",
         ));
     }
-    Ok((path, live))
+    Ok((plans, live))
 }
 
 pub(super) async fn resolve(api: &Api, install_plan: &Value) -> Result<Plan, Error> {
     let mut config_maps = Vec::new();
     for (namespace, name) in saved::referenced_config_maps(install_plan) {
         let found = api
-            .get(&Collection::config_maps(Some(&namespace)).item(&name))
+            .get(&Collection::config_maps(Some(&namespace)), &name)
             .await?;
         config_maps.extend(found.map(|config_map| (config_map, Place::named("configmaps"))));
     }

@@ -26,7 +26,7 @@ use std::time::Duration;
 
 pub use apply::{ApplyReport, ObjectOutcome, ObjectReport};
 pub use approve::Review;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use submit::{Submission, SubmitState};
 
 use crate::Plan;

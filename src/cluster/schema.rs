@@ -2,23 +2,21 @@
 //!
 //! Server-side apply refuses the unknown fields and nulls that a typed client drops before it sends.
 
-use std::time::Duration;
-
 use serde_json::{Map, Value, json};
 
 use super::Error;
-use super::api::{Api, api_root};
+use super::api::Api;
 use crate::object::{Fields, split_api_version};
 
 /// Leaves the object as it is if the server publishes no schema for it.
 pub(super) async fn conform(api: &Api, object: &mut Value) -> Result<(), Error> {
     let (group, version) = split_api_version(object["apiVersion"].text());
     let identity = json!({"group": group, "version": version, "kind": object["kind"]});
-    let path = format!("/openapi/v3{}", api_root(object["apiVersion"].text()));
+    let api_version = object["apiVersion"].text().to_owned();
     // The schema of a new CRD is published a moment after the CRD is served.
     for attempt in 1.. {
         let document = api
-            .document(&path, |known| find(known, &identity).is_some())
+            .openapi(&api_version, |known| find(known, &identity).is_some())
             .await?;
         if let Some(schema) = find(&document, &identity) {
             let fills = object["kind"] == crate::object::kinds::CSV;
@@ -29,7 +27,7 @@ pub(super) async fn conform(api: &Api, object: &mut Value) -> Result<(), Error> 
             .conform(object, schema);
             break;
         }
-        if !api.sleep_before_retry(attempt, 5, Duration::ZERO).await {
+        if !api.sleep_before_retry(attempt, 5).await {
             break;
         }
     }

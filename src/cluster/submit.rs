@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::api::{Api, Collection, Write};
-use super::{Cluster, Error, approve, csvs, wait};
+use super::api::{Api, Collection};
+use super::{Cluster, Error, ErrorKind, approve, csvs, wait};
 use crate::bundle::config_map::{self, View};
 use crate::finding::Place;
 use crate::object::{Fields, kinds};
@@ -109,8 +109,8 @@ struct Submitter<'s> {
 impl Submitter<'_> {
     /// Every write is guarded, and losing a race is a conflict, after which the table is consulted again.
     async fn attempt(&self) -> Result<(SubmitState, String), Error> {
-        let (name, path) = (self.plan.name(), self.plans.item(&self.plan.name()));
-        let Some(live) = self.api.get(&path).await? else {
+        let name = self.plan.name();
+        let Some(live) = self.api.get(self.plans, &name).await? else {
             self.prepare().await?;
             return self.create(SubmitState::Created).await;
         };
@@ -134,11 +134,16 @@ impl Submitter<'_> {
         if !self.retry {
             return Err(Error::refused(
                 format!("the plan {name} {trouble}"),
-                "remove the cause, and pass --retry to replace the plan",
-            ));
+                "remove the cause, and submit again with retry turned on",
+            )
+            .with_kind(if phase == "Failed" {
+                ErrorKind::PlanFailed
+            } else {
+                ErrorKind::CsvGone
+            }));
         }
         self.prepare().await?;
-        self.api.delete(&path, &live).await?;
+        self.api.delete(self.plans, &live).await?;
         if self.api.is_dry() {
             return Ok((SubmitState::Replaced, self.phase()));
         }
@@ -204,7 +209,7 @@ impl Submitter<'_> {
         for release in &self.plan.releases {
             if self
                 .api
-                .get(&csvs.item(release.name().as_str()))
+                .get(&csvs, release.name().as_str())
                 .await?
                 .is_none()
             {
@@ -221,7 +226,7 @@ impl Submitter<'_> {
             .olm_collection(kinds::CSV, self.plan.namespace())
             .await?;
         for release in &self.plan.releases {
-            if let Some(live) = self.api.get(&csvs.item(release.name().as_str())).await?
+            if let Some(live) = self.api.get(&csvs, release.name().as_str()).await?
                 && !csvs::has_content_of(self.api, &live, &release.csv).await?
             {
                 let message = format!(
@@ -246,15 +251,11 @@ impl Submitter<'_> {
             config_map["metadata"]["namespace"].text(),
         );
         let collection = Collection::config_maps(Some(namespace));
-        let Some(live) = self.api.get(&collection.item(name)).await? else {
+        let Some(live) = self.api.get(&collection, name).await? else {
             // What was approved must be what runs.
             let mut sealed = config_map.clone();
             sealed["immutable"] = true.into();
-            return self
-                .api
-                .write(Write::Create, &collection.0, &sealed)
-                .await
-                .map(drop);
+            return self.api.create(&collection, &sealed).await.map(drop);
         };
         let content = |object| {
             config_map::read(object, &Place::named(name), View::Olm)
@@ -292,10 +293,7 @@ impl Submitter<'_> {
         {
             object["spec"]["generation"] = highest.into();
         }
-        let created = self
-            .api
-            .write(Write::Create, &self.plans.0, &object)
-            .await?;
+        let created = self.api.create(self.plans, &object).await?;
         if self.api.is_dry() {
             Ok((state, self.phase()))
         } else {
@@ -310,11 +308,7 @@ impl Submitter<'_> {
     ) -> Result<(SubmitState, String), Error> {
         live["status"] = self.documents.install_plan["status"].clone();
         self.api
-            .write(
-                Write::Replace,
-                &format!("{}/status", self.plans.item(&self.plan.name())),
-                &live,
-            )
+            .replace_status(self.plans, &self.plan.name(), &live)
             .await?;
         Ok((state, self.phase()))
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Cluster, Error, live};
+use super::{Cluster, Error, ErrorKind, live};
 use crate::object::Fields;
 
 fn label(step: &Value) -> String {
@@ -54,7 +54,8 @@ impl Cluster {
                 return Some(Err(Error::refused(
                     format!("the plan {name} was deleted"),
                     hint,
-                )));
+                )
+                .with_kind(ErrorKind::NotFound)));
             };
             for (index, step) in plan["status"]["plan"].items().iter().enumerate() {
                 if step["status"] != "Unknown"
@@ -67,11 +68,12 @@ impl Cluster {
             match plan["status"]["phase"].text() {
                 "Complete" => Some(Ok(())),
                 "Failed" => {
-                    let hint = "remove the cause, and submit again with --retry";
+                    let hint = "remove the cause, and submit again with retry turned on";
                     Some(Err(Error::refused(
                         format!("the plan {name} failed: {}", explanation(plan)),
                         hint,
-                    )))
+                    )
+                    .with_kind(ErrorKind::PlanFailed)))
                 }
                 _ => None,
             }

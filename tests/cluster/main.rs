@@ -5,6 +5,7 @@ mod apply;
 mod approve;
 mod corpus;
 mod faults;
+mod library;
 mod pruning;
 mod server;
 mod submit;

@@ -57,10 +57,7 @@ pub(super) async fn open(connection: &Connection) -> Result<Session, Failure> {
         .unwrap_or_default()
         .to_owned();
     let client = kube::Client::try_from(config).map_err(|error| match error {
-        kube::Error::Auth(_) => {
-            Error::Unauthorized("the kubeconfig's credential plugin or token failed".to_owned())
-                .into()
-        }
+        kube::Error::Auth(_) => Error::no_credentials().into(),
         other => Failure::Usage(format!("the kubeconfig cannot be used: {other}"), HINT),
     })?;
     Ok(Session {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::cluster::Error;
-use crate::cluster::api::{Api, Collection, Write};
+use crate::cluster::api::{Api, Collection};
+use crate::cluster::{Error, ErrorKind};
 use crate::object::{Digest, Fields, NameRule, ObjectId, PackageName};
 use crate::plan::Holder;
 use crate::plan::installed::{Installed, InstalledObject, InstalledPackage};
@@ -62,14 +62,17 @@ fn decode(config_map: &Value) -> Result<(Holder, Objects), Error> {
             "{what} has format version {}, and this release reads up to {VERSION}",
             stored["version"]
         );
-        return Err(Error::refused(
-            message,
-            "use the newer installplan that wrote it",
-        ));
+        return Err(
+            Error::refused(message, "use the newer installplan that wrote it")
+                .with_kind(ErrorKind::InventoryUnreadable),
+        );
     }
     let hint = "restore that ConfigMap, or delete it and apply its package again; older objects are then not pruned";
-    let stored = Stored::deserialize(stored)
-        .map_err(|error| Error::refused(format!("{what} cannot be read: {error}"), hint))?;
+    let stored = Stored::deserialize(stored).map_err(|error| {
+        Error::refused(format!("{what} cannot be read: {error}"), hint)
+            .with_kind(ErrorKind::InventoryUnreadable)
+            .with_source(error)
+    })?;
     let objects = stored
         .objects
         .into_iter()
@@ -145,8 +148,7 @@ pub(super) async fn update(
         &change,
     );
     let attempt = || async move {
-        let path = collection.item(name);
-        let live = api.get(&path).await?;
+        let live = api.get(collection, name).await?;
         let before = live
             .as_ref()
             .map(decode)
@@ -155,21 +157,23 @@ pub(super) async fn update(
             .unwrap_or_default();
         let mut objects = before.clone();
         change(&mut objects);
-        let (how, path, mut config_map) = match live {
+        let exists = live.is_some();
+        let mut config_map = match live {
             _ if objects == before => return Ok(false),
             Some(live) if objects.is_empty() => {
-                return api.delete(&path, &live).await.map(|()| true);
+                return api.delete(collection, &live).await.map(|()| true);
             }
-            Some(live) => (Write::Replace, &path, live),
-            None => (
-                Write::Create,
-                &collection.0,
-                json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}),
-            ),
+            Some(live) => live,
+            None => json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}),
         };
         config_map.set(&["metadata", "labels", LABEL], "true");
         config_map.set(&["data", KEY], encode(&holder.package, objects));
-        api.write(how, path, &config_map).await.map(|_| true)
+        if exists {
+            api.replace(collection, name, &config_map).await?;
+        } else {
+            api.create(collection, &config_map).await?;
+        }
+        Ok(true)
     };
     api.until_no_conflict(attempt).await
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Driver, desired};
-use crate::cluster::api::{Collection, Write};
+use crate::cluster::api::Collection;
 use crate::cluster::{Error, live};
 use crate::graph::{Action, Outcome, Run, Verdict};
 use crate::object::{Fields, ObjectId, kinds};
@@ -57,8 +57,7 @@ impl Driver<'_> {
         id: &ObjectId,
         collection: &Collection,
     ) -> Result<Outcome, Error> {
-        let path = collection.item(&id.name);
-        let Some(object) = self.api.get(&path).await? else {
+        let Some(object) = self.api.get(collection, &id.name).await? else {
             return Ok(Outcome::Done);
         };
         let reason = match () {
@@ -70,7 +69,7 @@ impl Driver<'_> {
             () => {
                 return self
                     .api
-                    .delete(&path, &object)
+                    .delete(collection, &object)
                     .await
                     .map(|()| Outcome::Done);
             }
@@ -89,14 +88,8 @@ impl Driver<'_> {
             return Ok(true);
         };
         let api_version = format!("{}/{}", spec["group"].text(), version["name"].text());
-        let first = self
-            .api
-            .get(&format!(
-                "{}?limit=1",
-                Collection::new(&api_version, None, spec["names"]["plural"].text()).0
-            ))
-            .await?;
-        Ok(first.is_some_and(|listed| !listed["items"].is_blank()))
+        let collection = Collection::new(&api_version, None, spec["names"]["plural"].text());
+        self.api.has_objects(&collection).await
     }
 
     /// The garbage collector takes what only a departing CSV owns. So each object that stays gets the CSV that
@@ -125,9 +118,9 @@ impl Driver<'_> {
             for (holder, installation) in &users {
                 heirs.extend(self.surviving_csv(holder, installation).await?);
             }
-            let path = collection.item(&id.name);
+
             self.api
-                .until_no_conflict(|| self.reown(id, &path, &heirs))
+                .until_no_conflict(|| self.reown(id, &collection, &heirs))
                 .await?;
         }
         Ok(())
@@ -151,21 +144,22 @@ impl Driver<'_> {
             .find(|id| id.is_csv())
             .filter(|_| holder.namespace == self.plan.namespace());
         let Some(csv) = csv else { return Ok(None) };
-        self.api
-            .get(
-                &self
-                    .api
-                    .olm_collection(kinds::CSV, &holder.namespace)
-                    .await?
-                    .item(&csv.name),
-            )
-            .await
+        let csvs = self
+            .api
+            .olm_collection(kinds::CSV, &holder.namespace)
+            .await?;
+        self.api.get(&csvs, &csv.name).await
     }
 
-    async fn reown(&self, id: &ObjectId, path: &str, heirs: &[Value]) -> Result<(), Error> {
+    async fn reown(
+        &self,
+        id: &ObjectId,
+        collection: &Collection,
+        heirs: &[Value],
+    ) -> Result<(), Error> {
         let Some(object) = self
             .api
-            .get(path)
+            .get(collection, &id.name)
             .await?
             .filter(|object| self.is_recorded(id, object))
         else {
@@ -198,6 +192,6 @@ impl Driver<'_> {
             return Ok(());
         }
         let patch = json!({"metadata": {"resourceVersion": object["metadata"]["resourceVersion"], "ownerReferences": after}});
-        self.api.write(Write::Merge, path, &patch).await.map(drop)
+        self.api.merge(collection, &id.name, &patch).await.map(drop)
     }
 }

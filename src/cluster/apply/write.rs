@@ -1,11 +1,9 @@
 //! Applies one step, and waits for one object.
 
-use std::time::Duration;
-
 use serde_json::Value;
 
 use super::{Applied, Driver, ObjectOutcome, desired};
-use crate::cluster::api::{Collection, MANAGER, Write};
+use crate::cluster::api::{Collection, MANAGER};
 use crate::cluster::{Error, live, schema};
 use crate::graph::{Outcome, Reason, mutation};
 use crate::object::{Fields, ObjectId, kinds};
@@ -50,10 +48,10 @@ impl Driver<'_> {
                 Ok(Outcome::Done)
             }
             // The server may quote what was substituted.
-            Err(Error::Rejected { code, .. }) if self.reads_a_secret(id) => Err(Error::Rejected {
+            Err(Error::Rejected { code, .. }) if self.reads_a_secret(id) => Err(Error::rejected(
                 code,
-                message: "it is refused; the reason may quote a Secret, and is withheld".to_owned(),
-            }),
+                "it is refused; the reason may quote a Secret, and is withheld",
+            )),
             result => result,
         }
     }
@@ -98,10 +96,7 @@ impl Driver<'_> {
                 // Discovery lags a moment behind a new CRD.
                 None if is_defined_here
                     && !is_unverifiable
-                    && self
-                        .api
-                        .sleep_before_retry(attempt, 8, Duration::ZERO)
-                        .await => {}
+                    && self.api.sleep_before_retry(attempt, 8).await => {}
                 None => {
                     return Err(invalid(format!(
                         "the cluster does not serve {} in `{api_version}`",
@@ -125,8 +120,8 @@ impl Driver<'_> {
         collection: &Collection,
         is_typed: bool,
     ) -> Result<Outcome, Error> {
-        let (id, path) = (step.object(), collection.item(&step.object().name));
-        let live = self.api.get(&path).await?;
+        let id = step.object();
+        let live = self.api.get(collection, &id.name).await?;
         if live
             .as_ref()
             .is_some_and(|live| !live["metadata"]["deletionTimestamp"].is_null())
@@ -167,7 +162,7 @@ impl Driver<'_> {
             (Some(live), None) => {
                 object["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
                 (
-                    self.api.write(Write::Apply, &path, &object).await?,
+                    self.api.apply(collection, &id.name, &object).await?,
                     ObjectOutcome::Updated,
                 )
             }
@@ -175,7 +170,7 @@ impl Driver<'_> {
                 // A version that no object has: ignored on creation, and a conflict if someone else was faster.
                 object["metadata"]["resourceVersion"] = "1".into();
                 (
-                    self.api.write(Write::Apply, &path, &object).await?,
+                    self.api.apply(collection, &id.name, &object).await?,
                     ObjectOutcome::Created,
                 )
             }
@@ -299,19 +294,10 @@ impl Driver<'_> {
         if found.is_some() || id.group.is_empty() {
             return Ok(found);
         }
-        let groups = self.api.document("/apis", |_| false).await?;
-        let group = groups["groups"]
-            .items()
-            .iter()
-            .filter(|group| group["name"] == id.group);
-        let versions: Vec<_> = group
-            .flat_map(|group| group["versions"].items())
-            .map(|each| each["groupVersion"].text())
-            .collect();
-        for version in versions {
+        for version in self.api.api_versions_of(&id.group).await? {
             if let Some(collection) = self
                 .api
-                .collection(version, id, self.plan.namespace())
+                .collection(&version, id, self.plan.namespace())
                 .await?
             {
                 return Ok(Some(collection));
@@ -338,7 +324,7 @@ impl Driver<'_> {
             .unwrap_or(named);
         let live = match (self.applied(id), self.find(id).await?) {
             (Some(applied), _) => Some(applied.live),
-            (None, Some(collection)) => self.api.get(&collection.item(&id.name)).await?,
+            (None, Some(collection)) => self.api.get(&collection, &id.name).await?,
             (None, None) => None,
         };
         live.ok_or_else(|| {
