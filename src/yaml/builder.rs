@@ -1,4 +1,8 @@
-//! Assembles a [`Tree`] for all three readers, so that they share one treatment of keys.
+//! Assembles a [`Tree`] for all three readers, so that they treat keys and scalars alike.
+//!
+//! A reader opens a list or map, pushes its members, and closes it. The members wait on a stack
+//! until then, because nested collections close first, and each collection has to be one unbroken
+//! run of slots in the tree.
 
 use std::sync::Arc;
 
@@ -8,28 +12,37 @@ use super::tree::{Data, Note, Slot, Span, Text, Tree};
 
 /// More notes than this would bury everything else that a run reports.
 const MAX_NOTES: usize = 100;
+/// A guess at how much source makes one slot, to size the tree in advance.
+const SOURCE_BYTES_PER_SLOT: usize = 32;
+const MAX_RESERVED_SLOTS: usize = 1 << 20;
+
+/// Where the members of an open list or map start on the builder's stack.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(usize);
 
 #[derive(Clone, Copy)]
 struct Entry {
     key: Slot,
     value: Slot,
-    merged: bool,
+    /// Whether a `<<` key brought it in. Overriding such an entry is no mistake.
+    is_merged: bool,
 }
 
 pub(super) struct Builder {
     pub tree: Tree,
-    /// The members of the lists and maps that are still open, innermost last.
+    /// The items of the lists that are still open, innermost last.
     items: Vec<Slot>,
+    /// The entries of the maps that are still open, innermost last.
     entries: Vec<Entry>,
 }
 
 impl Builder {
     pub fn new(source: &Arc<String>) -> Self {
-        let slots = Vec::with_capacity((source.len() / 32).min(1 << 20));
+        let expected_slots = (source.len() / SOURCE_BYTES_PER_SLOT).min(MAX_RESERVED_SLOTS);
         let tree = Tree {
-            source: source.clone(),
+            source: Arc::clone(source),
             decoded: String::new(),
-            slots,
+            slots: Vec::with_capacity(expected_slots),
             roots: Vec::new(),
             notes: Vec::new(),
         };
@@ -40,65 +53,167 @@ impl Builder {
         }
     }
 
-    /// Refers to `text` where it lies in the source, and copies it otherwise.
+    /// Refers to `text` if it is a slice of the source, and copies it into the tree otherwise.
     pub fn intern(&mut self, text: &str) -> Text {
-        match self.offset_in_source(text) {
-            Some(start) => Text::Source(Span::new(start, start + text.len())),
-            None => {
-                let start = self.tree.decoded.len();
-                self.tree.decoded.push_str(text);
-                self.decoded_since(start)
-            }
+        if let Some(start) = self.offset_in_source(text) {
+            return Text::in_source(start, start + text.len());
         }
+        let start = self.decoded_len();
+        self.tree.decoded.push_str(text);
+        self.decoded_since(start)
     }
 
+    /// Where `text` starts in the source, if it is a slice of it. This compares addresses only.
     pub fn offset_in_source(&self, text: &str) -> Option<usize> {
-        let start = text
-            .as_ptr()
-            .addr()
-            .checked_sub(self.tree.source.as_ptr().addr())?;
-        (start + text.len() <= self.tree.source.len()).then_some(start)
+        let source = &self.tree.source;
+        let start = text.as_ptr().addr().checked_sub(source.as_ptr().addr())?;
+        if start + text.len() > source.len() {
+            return None;
+        }
+        Some(start)
     }
 
+    /// Where the next string will start in the tree's buffer of decoded strings.
+    pub fn decoded_len(&self) -> usize {
+        self.tree.decoded.len()
+    }
+
+    /// The string that has been appended since [`Self::decoded_len`] was `start`.
     pub fn decoded_since(&self, start: usize) -> Text {
-        Text::Decoded(Span::new(start, self.tree.decoded.len()))
+        Text::Decoded(Span::new(start, self.decoded_len()))
     }
 
-    /// An unquoted, untagged scalar, typed by its spelling.
+    /// Makes an unquoted, untagged scalar, whose spelling decides its type.
     #[inline]
-    pub fn plain(&self, text: Text, at: usize) -> Result<Slot, SyntaxError> {
+    pub fn plain_scalar(&self, text: Text, at: usize) -> Result<Slot, SyntaxError> {
         match scalar::resolve(self.tree.text(text)) {
-            None => Ok(Slot::new(Data::Text(text), at)),
+            None => Ok(Slot::text(text, at)),
             Some(Scalar::Float(number)) if !number.is_finite() => Err(SyntaxError::new(
                 at,
                 "infinity and NaN have no JSON form",
                 "quote the value if it is text",
             )),
-            Some(scalar) => Ok(Slot::new(Data::Scalar(scalar), at)),
+            Some(scalar) => Ok(Slot::scalar(scalar, at)),
         }
     }
 
     /// Turns a value into a key, which JSON needs to be a string.
+    ///
+    /// `written` is the author's spelling, or empty if there is none, as for an alias.
     #[inline]
     pub fn key(&mut self, slot: Slot, written: &str) -> Result<Slot, SyntaxError> {
-        let at = slot.at as usize;
-        let read = match slot.data {
+        let at = slot.offset();
+        let converted = match slot.data {
             Data::Text(_) => return Ok(slot),
             Data::Scalar(scalar) => scalar.to_key(),
             Data::List(_) | Data::Map(_) => None,
         };
-        let hint = "quote the key, or a template such as {{ name }} that was left unrendered";
-        let read =
-            read.ok_or_else(|| SyntaxError::new(at, "this key cannot become a string", hint))?;
+        let Some(read) = converted else {
+            let cause = "this key cannot become a string";
+            let hint = "quote the key, or a template such as {{ name }} that was left unrendered";
+            return Err(SyntaxError::new(at, cause, hint));
+        };
         let text = self.intern(&read);
         if read != written && !written.is_empty() {
-            self.note(Note::ConvertedKey {
-                at,
-                written: written.to_owned(),
-                read,
-            });
+            let written = written.to_owned();
+            self.note(Note::ConvertedKey { at, written, read });
         }
-        Ok(Slot::new(Data::Text(text), at))
+        Ok(Slot::text(text, at))
+    }
+
+    pub fn push_document(&mut self, root: Slot) {
+        self.tree.roots.push(root);
+    }
+
+    pub fn open_list(&self) -> Mark {
+        Mark(self.items.len())
+    }
+
+    pub fn push_item(&mut self, item: Slot) {
+        self.items.push(item);
+    }
+
+    /// Moves the list's items into the tree. `at` is where the list starts in the source.
+    pub fn close_list(&mut self, Mark(first_item): Mark, at: usize) -> Slot {
+        let first_slot = self.tree.slots.len();
+        self.tree.slots.extend(self.items.drain(first_item..));
+        let span = Span::new(first_slot, self.tree.slots.len());
+        Slot::new(Data::List(span), at)
+    }
+
+    pub fn open_map(&self) -> Mark {
+        Mark(self.entries.len())
+    }
+
+    pub fn push_entry(&mut self, key: Slot, value: Slot) {
+        self.entries.push(Entry {
+            key,
+            value,
+            is_merged: false,
+        });
+    }
+
+    /// Adds the entries of a `<<` key's value, a map or a list of maps, to the open map.
+    pub fn merge(&mut self, from: Slot) -> Result<(), SyntaxError> {
+        let maps = match from.data {
+            Data::List(span) => &self.tree.slots[span.range()],
+            _ => std::slice::from_ref(&from),
+        };
+        // Among several maps the first wins, so it has to be pushed last.
+        for map in maps.iter().rev() {
+            let Data::Map(span) = map.data else {
+                let cause = "only maps can be merged";
+                let hint = "give `<<` a map or a list of maps, or quote it to use it as a key";
+                return Err(SyntaxError::new(from.offset(), cause, hint));
+            };
+            for &[key, value] in self.tree.pairs(span) {
+                self.entries.push(Entry {
+                    key,
+                    value,
+                    is_merged: true,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the map's entries into the tree, sorted by key. Of a repeated key the last value wins.
+    pub fn close_map(&mut self, Mark(first_entry): Mark, at: usize) -> Slot {
+        let tree = &self.tree;
+        let entries = &mut self.entries[first_entry..];
+        // Generators write keys in order. Such a map needs no sorting, and repeats no key.
+        let in_order = entries.is_sorted_by(|a, b| comes_before(tree.key(a.key), tree.key(b.key)));
+        if !in_order {
+            // The sort is stable, so repeats of a key stay in the order they were written in.
+            entries.sort_by(|a, b| tree.key(a.key).cmp(tree.key(b.key)));
+        }
+
+        let first_slot = self.tree.slots.len();
+        for index in first_entry..self.entries.len() {
+            let entry = self.entries[index];
+            if !in_order
+                && let Some(&next) = self.entries.get(index + 1)
+                && self.tree.key(next.key) == self.tree.key(entry.key)
+            {
+                self.note_repeated_key(entry, next);
+                continue;
+            }
+            self.tree.slots.extend([entry.key, entry.value]);
+        }
+        self.entries.truncate(first_entry);
+        let span = Span::new(first_slot, self.tree.slots.len());
+        Slot::new(Data::Map(span), at)
+    }
+
+    fn note_repeated_key(&mut self, earlier: Entry, later: Entry) {
+        if earlier.is_merged || later.is_merged {
+            return;
+        }
+        self.note(Note::RepeatedKey {
+            at: later.key.offset(),
+            key: self.tree.key(earlier.key).to_owned(),
+            earlier: earlier.key.offset(),
+        });
     }
 
     fn note(&mut self, note: Note) {
@@ -106,86 +221,10 @@ impl Builder {
             self.tree.notes.push(note);
         }
     }
+}
 
-    pub fn open_list(&self) -> usize {
-        self.items.len()
-    }
-
-    pub fn push_item(&mut self, item: Slot) {
-        self.items.push(item);
-    }
-
-    pub fn close_list(&mut self, mark: usize, at: usize) -> Slot {
-        let start = self.tree.slots.len();
-        self.tree.slots.extend(self.items.drain(mark..));
-        Slot::new(Data::List(Span::new(start, self.tree.slots.len())), at)
-    }
-
-    pub fn open_map(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub fn push_entry(&mut self, key: Slot, value: Slot) {
-        self.entries.push(Entry {
-            key,
-            value,
-            merged: false,
-        });
-    }
-
-    /// Applies a `<<` key. Among several maps the first wins, so they are pushed last to first.
-    pub fn merge(&mut self, from: Slot) -> Result<(), SyntaxError> {
-        let maps = match from.data {
-            Data::List(span) => &self.tree.slots[span.range()],
-            _ => std::slice::from_ref(&from),
-        };
-        for map in maps.iter().rev() {
-            let Data::Map(span) = map.data else {
-                let hint = "give `<<` a map or a list of maps, or quote it to use it as a key";
-                return Err(SyntaxError::new(
-                    from.at as usize,
-                    "only maps can be merged",
-                    hint,
-                ));
-            };
-            let pairs = self.tree.slots[span.range()].as_chunks().0;
-            self.entries.extend(pairs.iter().map(|&[key, value]| Entry {
-                key,
-                value,
-                merged: true,
-            }));
-        }
-        Ok(())
-    }
-
-    /// Sorts the entries by key. Of a repeated key the last value wins.
-    pub fn close_map(&mut self, mark: usize, at: usize) -> Slot {
-        let tree = &self.tree;
-        let entries = &mut self.entries[mark..];
-        // Most neighbours differ in their first byte, which is cheaper to see than a call to compare.
-        let ascends = |a: &str, b: &str| a.as_bytes().first() < b.as_bytes().first() || a < b;
-        let distinct = entries.is_sorted_by(|a, b| ascends(tree.key(a.key), tree.key(b.key)));
-        if !distinct {
-            entries.sort_by(|a, b| tree.key(a.key).cmp(tree.key(b.key)));
-        }
-        let start = self.tree.slots.len();
-        for index in mark..self.entries.len() {
-            let entry = self.entries[index];
-            let next = self.entries.get(index + 1).filter(|_| !distinct);
-            match next.filter(|next| self.tree.key(next.key) == self.tree.key(entry.key)) {
-                None => self.tree.slots.extend([entry.key, entry.value]),
-                Some(next) if next.merged || entry.merged => {}
-                Some(next) => {
-                    let key = self.tree.key(entry.key).to_owned();
-                    self.note(Note::RepeatedKey {
-                        at: next.key.at as usize,
-                        key,
-                        earlier: entry.key.at as usize,
-                    });
-                }
-            }
-        }
-        self.entries.truncate(mark);
-        Slot::new(Data::Map(Span::new(start, self.tree.slots.len())), at)
-    }
+/// The same as `a < b`, but faster: most keys differ in their first byte, which saves a call.
+#[inline]
+fn comes_before(a: &str, b: &str) -> bool {
+    a.as_bytes().first() < b.as_bytes().first() || a < b
 }

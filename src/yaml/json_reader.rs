@@ -1,13 +1,16 @@
 //! Reads a stream of JSON values, which allows escapes and characters that YAML 1.1 does not.
+//!
+//! serde_json parses the text and calls a visitor, which hands each value to the builder.
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Deserializer;
 
 use super::builder::Builder;
 use super::scalar::Scalar;
-use super::tree::{Data, Slot, Tree};
+use super::tree::{Slot, Tree};
 use super::{MAX_DEPTH, SyntaxError};
 
 pub(super) fn read(source: &Arc<String>) -> Result<Tree, SyntaxError> {
@@ -16,46 +19,50 @@ pub(super) fn read(source: &Arc<String>) -> Result<Tree, SyntaxError> {
         at: 0,
         depth: 0,
     };
-    let mut stream = serde_json::Deserializer::from_str(source).into_iter::<IgnoredAny>();
+    // serde_json's stream takes no visitor with state, so it only finds where each document ends.
+    let mut stream = Deserializer::from_str(source).into_iter::<IgnoredAny>();
     let mut start = 0;
-    while let Some(next) = stream.next() {
-        let invalid = |error: serde_json::Error| {
-            SyntaxError::new(start, error.to_string(), "correct the JSON")
-        };
-        next.map_err(invalid)?;
-        let document = source[start..stream.byte_offset()].trim_start();
-        reader.at = stream.byte_offset() - document.len();
-        let mut deserializer = serde_json::Deserializer::from_str(document);
-        deserializer.disable_recursion_limit();
-        match (&mut reader).deserialize(&mut deserializer) {
-            Ok(root) => reader.builder.tree.roots.push(root),
+    while let Some(skipped) = stream.next() {
+        skipped.map_err(|error| invalid_json(start, &error))?;
+        let end = stream.byte_offset();
+        let document = source[start..end].trim_start();
+        reader.at = end - document.len();
+        match reader.read_document(document) {
+            Ok(root) => reader.builder.push_document(root),
             Err(_) if reader.depth > MAX_DEPTH => return Err(SyntaxError::too_deep(reader.at)),
-            Err(error) => return Err(invalid(error)),
+            Err(error) => return Err(invalid_json(start, &error)),
         }
-        start = stream.byte_offset();
+        start = end;
     }
     Ok(reader.builder.tree)
 }
 
+fn invalid_json(at: usize, error: &serde_json::Error) -> SyntaxError {
+    SyntaxError::new(at, error.to_string(), "correct the JSON")
+}
+
 struct Reader {
     builder: Builder,
-    /// serde_json tells no positions, so a value is placed at the last string borrowed from the source.
+    /// The offset of the last string that was a slice of the source. serde_json reports no
+    /// positions, so this stands in for the position of every value.
     at: usize,
     depth: usize,
 }
 
 impl Reader {
-    fn scalar<E>(&self, scalar: Scalar) -> Result<Slot, E> {
-        Ok(Slot::new(Data::Scalar(scalar), self.at))
+    fn read_document(&mut self, document: &str) -> serde_json::Result<Slot> {
+        let mut deserializer = Deserializer::from_str(document);
+        // `descend` applies our own limit, which is higher than serde_json's.
+        deserializer.disable_recursion_limit();
+        self.deserialize(&mut deserializer)
     }
 
     fn descend<E: Error>(&mut self) -> Result<(), E> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            Err(E::custom("too deep"))
-        } else {
-            Ok(())
+            return Err(E::custom("too deep"));
         }
+        Ok(())
     }
 }
 
@@ -75,51 +82,57 @@ impl<'de> Visitor<'de> for &mut Reader {
     }
 
     fn visit_unit<E>(self) -> Result<Slot, E> {
-        self.scalar(Scalar::Null)
+        Ok(Slot::scalar(Scalar::Null, self.at))
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Slot, E> {
-        self.scalar(Scalar::Bool(value))
+        Ok(Slot::scalar(Scalar::Bool(value), self.at))
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Slot, E> {
-        self.scalar(Scalar::Int(value))
+        Ok(Slot::scalar(Scalar::Int(value), self.at))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Slot, E> {
-        self.scalar(Scalar::Uint(value))
+        Ok(Slot::scalar(Scalar::Uint(value), self.at))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Slot, E> {
-        self.scalar(Scalar::Float(value))
+        Ok(Slot::scalar(Scalar::Float(value), self.at))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Slot, E> {
-        if let Some(inside_quotes) = self.builder.offset_in_source(value) {
-            self.at = inside_quotes.saturating_sub(1);
+        if let Some(after_quote) = self.builder.offset_in_source(value) {
+            self.at = after_quote.saturating_sub(1);
         }
-        Ok(Slot::new(Data::Text(self.builder.intern(value)), self.at))
+        let text = self.builder.intern(value);
+        Ok(Slot::text(text, self.at))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Slot, A::Error> {
         self.descend()?;
-        let (mark, at) = (self.builder.open_list(), self.at);
+        let start = self.at;
+        let mark = self.builder.open_list();
         while let Some(item) = items.next_element_seed(&mut *self)? {
             self.builder.push_item(item);
         }
         self.depth -= 1;
-        Ok(self.builder.close_list(mark, at))
+        Ok(self.builder.close_list(mark, start))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Slot, A::Error> {
         self.descend()?;
-        let (mark, mut first_key) = (self.builder.open_map(), None);
+        let mark = self.builder.open_map();
+        let mut first_key_at = None;
         while let Some(key) = entries.next_key_seed(&mut *self)? {
-            first_key.get_or_insert(self.at);
+            if first_key_at.is_none() {
+                first_key_at = Some(self.at);
+            }
             let value = entries.next_value_seed(&mut *self)?;
             self.builder.push_entry(key, value);
         }
         self.depth -= 1;
-        Ok(self.builder.close_map(mark, first_key.unwrap_or(self.at)))
+        let start = first_key_at.unwrap_or(self.at);
+        Ok(self.builder.close_map(mark, start))
     }
 }

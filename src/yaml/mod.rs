@@ -1,13 +1,25 @@
-//! Bytes to values as Kubernetes reads them, and values to canonical JSON and safe YAML.
+//! Reads YAML and JSON as Kubernetes does, and writes canonical JSON and portable YAML.
+//!
+//! [`decode`] turns a file's bytes into text. [`parse`] hands that text to one of three readers:
+//!
+//! - `json_reader` tries a file that starts with `{`.
+//! - `block` is fast, and takes only the plain block style that generators write.
+//! - `events` takes all other YAML, and is the one that explains a syntax error.
+//!
+//! All three fill a [`Tree`] through the same `builder`. A [`Node`] of that tree becomes a
+//! `serde_json::Value`, or goes straight to canonical JSON. In the other direction, [`json`] and
+//! [`to_yaml`] write a value.
 
 mod block;
 mod builder;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod differential;
+mod error;
 mod events;
 pub(crate) mod json;
 mod json_reader;
 mod scalar;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -16,46 +28,17 @@ mod writer;
 
 use std::sync::Arc;
 
+pub(crate) use error::SyntaxError;
 pub(crate) use text::{Decoded, decode};
 pub(crate) use tree::{Node, Note, Tree};
 pub(crate) use writer::to_yaml;
 
+use survey::Survey;
+
+/// How deep lists and maps may nest. This keeps recursion over a value within the stack.
 pub(crate) const MAX_DEPTH: usize = 200;
+/// How many bytes a file may grow to when its aliases are expanded.
 pub(crate) const MAX_EXPANSION: u64 = 64 << 20;
-
-/// Why a text is not YAML that Kubernetes reads.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{cause}")]
-pub(crate) struct SyntaxError {
-    /// Byte offset into the decoded text.
-    pub at: usize,
-    pub cause: String,
-    pub hint: &'static str,
-    pub past_limit: bool,
-}
-
-impl SyntaxError {
-    fn new(at: usize, cause: impl Into<String>, hint: &'static str) -> Self {
-        Self {
-            at,
-            cause: cause.into(),
-            hint,
-            past_limit: false,
-        }
-    }
-
-    fn too_deep(at: usize) -> Self {
-        let cause = format!("values nest deeper than {MAX_DEPTH} levels");
-        Self {
-            past_limit: true,
-            ..Self::new(
-                at,
-                cause,
-                "flatten the structure; no Kubernetes object needs this depth",
-            )
-        }
-    }
-}
 
 /// Reads every document of `text`, which [`decode`] has prepared.
 pub(crate) fn parse(text: &Arc<String>) -> Result<Tree, SyntaxError> {
@@ -63,16 +46,17 @@ pub(crate) fn parse(text: &Arc<String>) -> Result<Tree, SyntaxError> {
         return parse_yaml(text);
     }
     // Kubernetes tries JSON first on such a file, and falls back to YAML's flow style.
-    json_reader::read(text).or_else(|error| {
-        if error.past_limit {
-            Err(error)
-        } else {
-            parse_yaml(text)
-        }
-    })
+    match json_reader::read(text) {
+        Ok(tree) => Ok(tree),
+        Err(error) if error.past_limit => Err(error),
+        Err(_) => parse_yaml(text),
+    }
 }
 
 fn parse_yaml(text: &Arc<String>) -> Result<Tree, SyntaxError> {
-    let survey = text::survey(text)?;
-    block::read(text, &survey).map_or_else(|| events::read(text, &survey), Ok)
+    let survey = Survey::of(text)?;
+    match block::read(text, &survey) {
+        Some(tree) => Ok(tree),
+        None => events::read(text, &survey),
+    }
 }

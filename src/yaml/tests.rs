@@ -1,3 +1,5 @@
+//! Tests of the readers and writers together: fixed cases first, then seeded property tests.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,11 +12,11 @@ use super::*;
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<Value>, SyntaxError> {
     let decoded = decode(bytes.as_ref().to_vec());
-    decoded.error.map_or(Ok(()), Err)?;
-    Ok(parse(&Arc::new(decoded.text))?
-        .documents()
-        .map(Node::to_value)
-        .collect())
+    if let Some(error) = decoded.error {
+        return Err(error);
+    }
+    let tree = parse(&Arc::new(decoded.text))?;
+    Ok(tree.documents().map(Node::to_value).collect())
 }
 
 #[test]
@@ -23,7 +25,7 @@ fn kubernetes_vectors_match_or_are_refused() {
     for line in include_str!("../../tests/data/vectors/yaml.jsonl").lines() {
         let vector: Value = serde_json::from_str(line).unwrap();
         let yaml = vector["yaml"].as_str().unwrap();
-        // The vectors are the answers of the parser alone, without the newline that the loader adds.
+        // The vectors come from the parser alone, without the newline that `decode` adds.
         let mut text = decode(yaml.into()).text;
         if !yaml.ends_with(['\n', '\r']) {
             text.pop();
@@ -42,26 +44,50 @@ fn kubernetes_vectors_match_or_are_refused() {
     assert_eq!(refused, ["k: \"v\"# c\n", "k: a\u{85}  b\n"]);
 }
 
+/// The text in UTF-16 with a byte order mark.
+fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    let marked = format!("\u{FEFF}{text}");
+    marked.encode_utf16().flat_map(to_bytes).collect()
+}
+
 #[test]
 fn encodings_read_like_their_clean_form() {
-    let clean = "a: é\nb: |\n  x\n";
-    let utf16 = |unit: fn(u16) -> [u8; 2]| {
-        format!("\u{FEFF}{clean}")
-            .encode_utf16()
-            .flat_map(unit)
-            .collect()
-    };
+    let clean = "a: é😀\nb: |\n  x\n";
     let forms: [Vec<u8>; 5] = [
         format!("\u{FEFF}{clean}").into(),
         clean.replace('\n', "\r\n").into(),
         clean.trim_end().into(),
-        utf16(u16::to_le_bytes),
-        utf16(u16::to_be_bytes),
+        utf16(clean, u16::to_le_bytes),
+        utf16(clean, u16::to_be_bytes),
     ];
     for form in forms {
-        assert_eq!(read(form).unwrap(), [json!({"a": "é", "b": "x\n"})]);
+        assert_eq!(read(form).unwrap(), [json!({"a": "é😀", "b": "x\n"})]);
     }
-    assert_eq!(read(b"a: 1\r\nb: \xE9\r\n").unwrap_err().at, 8);
+}
+
+#[test]
+fn an_encoding_error_is_placed_in_the_normalised_text() {
+    let expected_offset = "a: 1\nb: ".len();
+    let error = read(b"a: 1\r\nb: \xE9\r\n").unwrap_err();
+    assert_eq!(error.at, expected_offset);
+
+    let half_a_unit: &[u8] = b"x";
+    let lone_high_surrogate = b"\x00\xD8x\x00\n\x00";
+    let lone_low_surrogate = b"\x00\xDCx\x00\n\x00";
+    let cut_pair = b"\x00\xD8";
+    for ending in [
+        half_a_unit,
+        lone_high_surrogate,
+        lone_low_surrogate,
+        cut_pair,
+    ] {
+        let mut bytes = utf16("a: 1\r\nb: ", u16::to_le_bytes);
+        bytes.extend_from_slice(ending);
+        let error = read(bytes).unwrap_err();
+        assert_eq!(error.cause, "the file is not valid UTF-16");
+        assert_eq!(error.hint, "save the file as UTF-8");
+        assert_eq!(error.at, expected_offset, "{ending:?}");
+    }
 }
 
 #[test]
@@ -86,16 +112,23 @@ fn a_line_separator_is_refused_where_yaml_versions_differ() {
     }
 }
 
+fn nested_flow(depth: usize) -> String {
+    format!("a: {}{}", "[".repeat(depth - 1), "]".repeat(depth - 1))
+}
+
+fn nested_json(depth: usize) -> String {
+    format!("{}1{}", "{\"a\":".repeat(depth), "}".repeat(depth))
+}
+
+fn nested_block(depth: usize) -> String {
+    (0..depth)
+        .map(|level| format!("{}a:\n", " ".repeat(level)))
+        .collect()
+}
+
 #[test]
 fn nesting_is_limited_in_every_reader() {
-    let flow = |depth: usize| format!("a: {}{}", "[".repeat(depth - 1), "]".repeat(depth - 1));
-    let in_json = |depth: usize| format!("{}1{}", "{\"a\":".repeat(depth), "}".repeat(depth));
-    let block = |depth: usize| {
-        (0..depth)
-            .map(|level| format!("{}a:\n", " ".repeat(level)))
-            .collect::<String>()
-    };
-    for nested in [&flow as &dyn Fn(usize) -> String, &in_json, &block] {
+    for nested in [nested_flow, nested_json, nested_block] {
         assert!(read(nested(MAX_DEPTH)).is_ok());
         assert!(read(nested(MAX_DEPTH + 1)).unwrap_err().past_limit);
     }
@@ -108,24 +141,24 @@ fn nesting_is_limited_in_every_reader() {
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    paths
-        .flat_map(|path| {
-            if path.is_dir() {
-                files_under(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .collect()
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(files_under(&path));
+        } else {
+            files.push(path);
+        }
+    }
+    files
 }
 
 #[test]
 fn the_fast_reader_equals_the_full_one_on_real_files() {
     let mut folders = vec![PathBuf::from("bundles"), PathBuf::from("tests/data/cases")];
-    folders.extend(std::env::var_os("INSTALLPLAN_CORPUS").map(PathBuf::from));
+    if let Some(corpus) = std::env::var_os("INSTALLPLAN_CORPUS") {
+        folders.push(corpus.into());
+    }
     let files: Vec<_> = folders
         .iter()
         .flat_map(|folder| files_under(folder))
@@ -135,7 +168,7 @@ fn the_fast_reader_equals_the_full_one_on_real_files() {
         .filter(|file| readers_agree(&std::fs::read(file).unwrap()))
         .count();
     println!("the fast reader took {taken} of {} files", files.len());
-    assert!(taken * 10 >= files.len() * 8);
+    assert!(taken * 100 >= files.len() * 80, "it took less than 80%");
 }
 
 /// Lines of block YAML with odd indentation and awkward pieces, of which a good share is valid.
@@ -145,20 +178,16 @@ fn near_yaml() -> impl Strategy<Value = String> {
     ]);
     #[rustfmt::skip]
     let piece = prop::sample::select(vec![
-        "x", "x", "x y", "é", "1", "0x1F", "no", "~", "|", "|-", "|+", ">", ">-", "|2", ">1+", "'", "''", "'q'", "\"",
-        "\"q\"", "\\", "\\n", "\\u00e9", "[]", "{}", " ", " #c", "#", ":", ": ", "-", "---", "...", "\t", "<<", ",",
+        "x", "x", "x y", "é", "1", "0x1F", "no", "~", "|", "|-", "|+", ">", ">-", "|2", ">1+",
+        "'", "''", "'q'", "\"", "\"q\"", "\\", "\\n", "\\u00e9", "[]", "{}", " ", " #c", "#",
+        ":", ": ", "-", "---", "...", "\t", "<<", ",",
     ]);
-    let line = (
-        prop::sample::select(vec![0, 0, 0, 1, 2, 2, 2, 3, 4]),
-        lead,
-        prop::collection::vec(piece, 0..3),
-    );
-    prop::collection::vec(line, 0..5).prop_map(|lines| {
-        let lines = lines.iter().map(|(indent, lead, rest)| {
-            format!("{}{lead}{}\n", " ".repeat(*indent), rest.concat())
-        });
-        lines.collect()
-    })
+    let indent = prop::sample::select(vec![0, 0, 0, 1, 2, 2, 2, 3, 4]);
+    let pieces = prop::collection::vec(piece, 0..3);
+    let line = (indent, lead, pieces).prop_map(|(indent, lead, pieces)| {
+        format!("{}{lead}{}\n", " ".repeat(indent), pieces.concat())
+    });
+    prop::collection::vec(line, 0..5).prop_map(|lines| lines.concat())
 }
 
 fn awkward_text() -> impl Strategy<Value = String> {
@@ -202,7 +231,11 @@ proptest! {
     #![proptest_config(seeded(20_000))]
 
     #[test]
-    fn the_fast_reader_equals_the_full_one(start in "(k:|k: \\||k: >|k: x|k: 'x|k: \"x|k: 1)\n", rest in near_yaml()) {
+    fn the_fast_reader_equals_the_full_one(
+        start in "(k:|k: \\||k: >|k: x|k: 'x|k: \"x|k: 1)\n",
+        rest in near_yaml(),
+    ) {
+        // This panics if the readers differ.
         readers_agree((start + &rest).as_bytes());
     }
 }
@@ -211,7 +244,11 @@ proptest! {
     #![proptest_config(seeded(1_000))]
 
     #[test]
-    fn no_bytes_make_the_reader_panic(noise in any::<Vec<u8>>(), text in near_yaml(), at in any::<prop::sample::Index>()) {
+    fn no_bytes_make_the_reader_panic(
+        noise in any::<Vec<u8>>(),
+        text in near_yaml(),
+        at in any::<prop::sample::Index>(),
+    ) {
         let mut mixed = text.clone().into_bytes();
         let at = at.index(mixed.len() + 1);
         mixed.splice(at..at, noise.iter().copied().take(3));

@@ -1,147 +1,105 @@
-//! From a file's bytes to the text that the readers take.
+//! Turns a file's bytes into the text that the readers take.
+//!
+//! The bytes are UTF-16 if a byte order mark says so, and UTF-8 otherwise. The text is then
+//! normalised: it has no byte order mark, `\n` for every line break, and a final newline.
+
+use std::string::FromUtf8Error;
+
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
 use super::SyntaxError;
 
-/// A file's text, with `\n` for every line break and no byte order mark.
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
+const ENCODING_HINT: &str = "save the file as UTF-8";
+
+/// A file's normalised text.
 pub(crate) struct Decoded {
     pub text: String,
-    /// The file's bytes, where they differ from `text`.
+    /// The file's bytes, if they differ from `text`.
     pub original: Option<Vec<u8>>,
+    /// Where the bytes stop being valid, if they do.
     pub error: Option<SyntaxError>,
 }
 
-const ENCODING_HINT: &str = "save the file as UTF-8";
-
-/// Never fails, so that even an undecodable file has text for its snippet.
+/// Decodes a file. Even an invalid one gives some text, so that its error can show a snippet.
 pub(crate) fn decode(bytes: Vec<u8>) -> Decoded {
-    let (text, original, error) = match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes, &bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes, &bytes),
-        _ => match String::from_utf8(bytes) {
-            Ok(text) if is_clean(&text) => {
-                return Decoded {
-                    text,
-                    original: None,
-                    error: None,
-                };
-            }
-            Ok(text) => (clean(&text), text.into_bytes(), None),
-            Err(invalid) => {
-                let valid = String::from_utf8_lossy(
-                    &invalid.as_bytes()[..invalid.utf8_error().valid_up_to()],
-                );
-                let at = unify_breaks(&valid).len();
-                let error = SyntaxError::new(at, "the file is not valid UTF-8", ENCODING_HINT);
-                (
-                    clean(&String::from_utf8_lossy(invalid.as_bytes())),
-                    invalid.into_bytes(),
-                    Some(error),
-                )
-            }
+    match Encoding::for_bom(&bytes) {
+        Some((encoding, _)) if encoding != UTF_8 => decode_utf16(bytes, encoding),
+        _ => decode_utf8(bytes),
+    }
+}
+
+fn decode_utf8(bytes: Vec<u8>) -> Decoded {
+    match String::from_utf8(bytes) {
+        // Nearly every file takes this arm, which copies nothing.
+        Ok(text) if is_normalised(&text) => Decoded {
+            text,
+            original: None,
+            error: None,
         },
+        Ok(text) => Decoded {
+            text: normalise(&text),
+            original: Some(text.into_bytes()),
+            error: None,
+        },
+        Err(invalid) => decode_invalid_utf8(invalid),
+    }
+}
+
+fn decode_invalid_utf8(invalid: FromUtf8Error) -> Decoded {
+    let valid_length = invalid.utf8_error().valid_up_to();
+    let bytes = invalid.into_bytes();
+    let valid_start = String::from_utf8_lossy(&bytes[..valid_length]);
+    // The error's offset counts in the normalised text, not in the file.
+    let at = strip_bom_and_unify_breaks(&valid_start).len();
+    let error = SyntaxError::new(at, "the file is not valid UTF-8", ENCODING_HINT);
+    Decoded {
+        text: normalise(&String::from_utf8_lossy(&bytes)),
+        original: Some(bytes),
+        error: Some(error),
+    }
+}
+
+/// Decodes up to the first invalid code unit, so an error's place is the end of the text.
+fn decode_utf16(bytes: Vec<u8>, encoding: &'static Encoding) -> Decoded {
+    let mut decoder = encoding.new_decoder_with_bom_removal();
+    let capacity = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut text = String::with_capacity(capacity.unwrap_or_default());
+    let (result, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, true);
+
+    let text = normalise(&text);
+    let final_newline = text.len() - 1;
+    let error = match result {
+        DecoderResult::InputEmpty => None,
+        _ => Some(SyntaxError::new(
+            final_newline,
+            "the file is not valid UTF-16",
+            ENCODING_HINT,
+        )),
     };
     Decoded {
         text,
-        original: Some(original),
+        original: Some(bytes),
         error,
     }
 }
 
-fn utf16(
-    body: &[u8],
-    unit: fn([u8; 2]) -> u16,
-    whole: &[u8],
-) -> (String, Vec<u8>, Option<SyntaxError>) {
-    let (pairs, rest) = body.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    let mut valid = rest.is_empty();
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        let Ok(character) = character else {
-            valid = false;
-            break;
-        };
-        text.push(character);
-    }
-    let text = clean(&text);
-    let error = (!valid).then(|| {
-        SyntaxError::new(
-            text.len() - 1,
-            "the file is not valid UTF-16",
-            ENCODING_HINT,
-        )
-    });
-    (text, whole.to_vec(), error)
-}
-
-fn is_clean(text: &str) -> bool {
+fn is_normalised(text: &str) -> bool {
     text.ends_with('\n')
-        && !text.starts_with('\u{FEFF}')
+        && !text.starts_with(BYTE_ORDER_MARK)
         && memchr::memchr(b'\r', text.as_bytes()).is_none()
 }
 
-fn unify_breaks(text: &str) -> String {
-    text.strip_prefix('\u{FEFF}')
-        .unwrap_or(text)
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-}
-
-/// Kubernetes ends every file with a newline before it parses, which shows in a final block scalar.
-fn clean(text: &str) -> String {
-    let mut text = unify_breaks(text);
+fn normalise(text: &str) -> String {
+    let mut text = strip_bom_and_unify_breaks(text);
+    // Kubernetes adds this newline before it parses, which changes a block scalar at the end.
     if !text.ends_with('\n') {
         text.push('\n');
     }
     text
 }
 
-/// The rare characters of a text, on which readers differ.
-#[derive(Default)]
-pub(super) struct Survey {
-    pub has_tabs: bool,
-    pub has_inner_bom: bool,
-    /// Offsets of U+2028 and U+2029, which end a line in YAML 1.1 but not in 1.2.
-    pub separators: Vec<usize>,
-}
-
-pub(super) fn survey(text: &str) -> Result<Survey, SyntaxError> {
-    const CHUNK: usize = 64;
-    let unusual = |byte: u8| byte != b'\n' && !(0x20..0x7F).contains(&byte);
-    let mut survey = Survey::default();
-    for (index, chunk) in text.as_bytes().chunks(CHUNK).enumerate() {
-        // No early exit, so that the compiler can vectorise it.
-        if !chunk
-            .iter()
-            .fold(false, |found, &byte| found | unusual(byte))
-        {
-            continue;
-        }
-        for at in (0..chunk.len())
-            .filter(|&offset| unusual(chunk[offset]))
-            .map(|offset| index * CHUNK + offset)
-        {
-            match text.get(at..).and_then(|rest| rest.chars().next()) {
-                Some('\t') => survey.has_tabs = true,
-                Some('\u{FEFF}') => survey.has_inner_bom = true,
-                Some('\u{2028}' | '\u{2029}') => survey.separators.push(at),
-                Some(odd) if odd.is_control() || matches!(odd, '\u{FFFE}' | '\u{FFFF}') => {
-                    return Err(raw_character(at, odd));
-                }
-                _ => {}
-            }
-        }
-    }
-    Ok(survey)
-}
-
-pub(super) fn raw_character(at: usize, character: char) -> SyntaxError {
-    let cause = format!(
-        "the character U+{:04X} cannot stand here unescaped",
-        u32::from(character)
-    );
-    let hint = match character {
-        '\0' => "save the file as UTF-8, or as UTF-16 with a byte order mark",
-        _ => "remove it, or write it as \\uXXXX in a double-quoted string",
-    };
-    SyntaxError::new(at, cause, hint)
+fn strip_bom_and_unify_breaks(text: &str) -> String {
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -1,20 +1,25 @@
-//! Parsed documents. Strings stay in the source text, so a large CRD costs no allocation per value.
+//! The parsed documents of one file.
+//!
+//! A [`Tree`] keeps all values in one vector of [`Slot`]s, and most strings as ranges of the source
+//! text, so a large CRD costs no allocation per value. The readers fill it through the builder.
+//! Other modules walk it through [`Node`].
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::json;
 use super::scalar::Scalar;
 
+/// A range of bytes or of slots. 32 bits suffice, because every input is limited far below 4 GiB.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
-    pub start: u32,
-    pub end: u32,
+    start: u32,
+    end: u32,
 }
 
 impl Span {
-    /// Offsets fit, because every input is limited far below 4 GiB.
     pub fn new(start: usize, end: usize) -> Self {
         Self {
             start: start as u32,
@@ -22,31 +27,41 @@ impl Span {
         }
     }
 
-    pub fn range(self) -> std::ops::Range<usize> {
+    pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 }
 
-/// A string: a slice of the source, or of the buffer of strings that needed decoding.
+/// Where a string's bytes are.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Text {
+    /// The source spells the string exactly.
     Source(Span),
+    /// The string had escapes or several lines, and is in [`Tree::decoded`].
     Decoded(Span),
+}
+
+impl Text {
+    pub fn in_source(start: usize, end: usize) -> Self {
+        Self::Source(Span::new(start, end))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Data {
     Scalar(Scalar),
     Text(Text),
+    /// The items are this range of [`Tree::slots`].
     List(Span),
+    /// Keys and values alternate in this range of [`Tree::slots`], sorted by key.
     Map(Span),
 }
 
-/// A value and where it starts. A map is a run of slots, key and value in turn, sorted by key.
+/// A value, and the offset in the source at which it starts.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
     pub data: Data,
-    pub at: u32,
+    at: u32,
 }
 
 impl Slot {
@@ -56,16 +71,30 @@ impl Slot {
             at: at as u32,
         }
     }
+
+    pub fn scalar(scalar: Scalar, at: usize) -> Self {
+        Self::new(Data::Scalar(scalar), at)
+    }
+
+    pub fn text(text: Text, at: usize) -> Self {
+        Self::new(Data::Text(text), at)
+    }
+
+    pub fn offset(self) -> usize {
+        self.at as usize
+    }
 }
 
-/// Something legal that the author probably did not mean.
+/// Something legal that the author probably did not mean. Positions are offsets in the source.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
+    /// A map has this key twice, so the earlier value is lost.
     RepeatedKey {
         at: usize,
         key: String,
         earlier: usize,
     },
+    /// A key is read in another spelling, as `on` is read as `true`.
     ConvertedKey {
         at: usize,
         written: String,
@@ -76,15 +105,23 @@ pub(crate) enum Note {
 #[derive(Debug)]
 pub(crate) struct Tree {
     pub(super) source: Arc<String>,
+    /// The strings that are no slice of the source, one after another.
     pub(super) decoded: String,
+    /// The members of all lists and maps.
     pub(super) slots: Vec<Slot>,
+    /// The top value of each document.
     pub(super) roots: Vec<Slot>,
     pub notes: Vec<Note>,
 }
 
 impl Tree {
     pub fn documents(&self) -> impl Iterator<Item = Node<'_>> {
-        self.roots.iter().map(|&slot| Node { tree: self, slot })
+        self.roots.iter().map(|&slot| self.node(slot))
+    }
+
+    #[inline]
+    fn node(&self, slot: Slot) -> Node<'_> {
+        Node { tree: self, slot }
     }
 
     #[inline]
@@ -95,6 +132,7 @@ impl Tree {
         }
     }
 
+    /// The text of a map's key. The builder has turned every key into a string.
     #[inline]
     pub(super) fn key(&self, slot: Slot) -> &str {
         match slot.data {
@@ -102,8 +140,16 @@ impl Tree {
             _ => "",
         }
     }
+
+    /// The `[key, value]` pairs of the map with this span.
+    #[inline]
+    pub(super) fn pairs(&self, span: Span) -> &[[Slot; 2]] {
+        let (pairs, _) = self.slots[span.range()].as_chunks();
+        pairs
+    }
 }
 
+/// One value in a [`Tree`].
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'t> {
     tree: &'t Tree,
@@ -111,8 +157,9 @@ pub(crate) struct Node<'t> {
 }
 
 impl<'t> Node<'t> {
+    /// Where the value starts in the source.
     pub fn offset(self) -> usize {
-        self.slot.at as usize
+        self.slot.offset()
     }
 
     pub fn is_null(self) -> bool {
@@ -134,36 +181,37 @@ impl<'t> Node<'t> {
         }
     }
 
+    /// The items of a list. Any other value has none.
     pub fn items(self) -> impl Iterator<Item = Node<'t>> {
-        let slots = if let Data::List(span) = self.slot.data {
-            &self.tree.slots[span.range()]
-        } else {
-            &[]
+        let slots = match self.slot.data {
+            Data::List(span) => &self.tree.slots[span.range()],
+            _ => &[],
         };
-        slots.iter().map(move |&slot| Node { slot, ..self })
+        slots.iter().map(move |&slot| self.tree.node(slot))
     }
 
     fn pairs(self) -> &'t [[Slot; 2]] {
-        if let Data::Map(span) = self.slot.data {
-            self.tree.slots[span.range()].as_chunks().0
-        } else {
-            &[]
+        match self.slot.data {
+            Data::Map(span) => self.tree.pairs(span),
+            _ => &[],
         }
     }
 
+    /// The entries of a map, sorted by key. Any other value has none.
     pub fn entries(self) -> impl Iterator<Item = (&'t str, Node<'t>)> {
         self.pairs()
             .iter()
-            .map(move |&[key, slot]| (self.tree.key(key), Node { slot, ..self }))
+            .map(move |&[key, value]| (self.tree.key(key), self.tree.node(value)))
     }
 
-    /// The offset of the key, and its value.
+    /// Looks up a key, and returns the key's offset in the source and its value.
     pub fn entry(self, key: &str) -> Option<(usize, Node<'t>)> {
         let pairs = self.pairs();
-        let [found, slot] = pairs[pairs
-            .binary_search_by(|pair| self.tree.key(pair[0]).cmp(key))
-            .ok()?];
-        Some((found.at as usize, Node { slot, ..self }))
+        let index = pairs
+            .binary_search_by(|&[candidate, _]| self.tree.key(candidate).cmp(key))
+            .ok()?;
+        let [found_key, value] = pairs[index];
+        Some((found_key.offset(), self.tree.node(value)))
     }
 
     pub fn get(self, key: &str) -> Option<Node<'t>> {
@@ -174,7 +222,7 @@ impl<'t> Node<'t> {
         self.to_value_without(&[])
     }
 
-    /// The value, leaving out every map entry with one of these keys.
+    /// The value, leaving out every map entry with one of these keys, at any depth.
     pub fn to_value_without(self, keys: &[&str]) -> Value {
         match self.slot.data {
             Data::Scalar(scalar) => scalar.to_value(),
@@ -184,11 +232,12 @@ impl<'t> Node<'t> {
                 .map(|item| item.to_value_without(keys))
                 .collect(),
             Data::Map(_) => {
-                let kept = self.entries().filter(|(key, _)| !keys.contains(key));
-                Value::Object(
-                    kept.map(|(key, value)| (key.to_owned(), value.to_value_without(keys)))
-                        .collect(),
-                )
+                let map: Map<String, Value> = self
+                    .entries()
+                    .filter(|(key, _)| !keys.contains(key))
+                    .map(|(key, value)| (key.to_owned(), value.to_value_without(keys)))
+                    .collect();
+                Value::Object(map)
             }
         }
     }

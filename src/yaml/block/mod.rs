@@ -1,30 +1,45 @@
 //! The fast reader, for the plain block style that generators write.
 //!
-//! It never reports an error. Whatever it is not sure of (anchors, tags, flow style, tabs, anything broken) makes it
-//! return `None`, and the full reader starts over. `differential` holds the two to the same results.
+//! It never reports an error. Anything that it is not sure of (anchors, tags, flow style, tabs or
+//! broken YAML) makes it decline by returning `None`, and the full reader starts over. The
+//! `differential` module checks that the two give the same results.
+//!
+//! This file reads documents, maps and lists by recursive descent, guided by the column in which
+//! each line's content starts. `lines` moves through the text, and `plain`, `quoted` and
+//! `block_scalar` each read one style of scalar. After any value, the reader stands at the content
+//! of the next line.
 
-mod scalars;
+mod block_scalar;
+mod lines;
+mod plain;
+mod quoted;
 
 use std::sync::Arc;
 
-use memchr::{memchr, memchr3};
-
-use super::MAX_DEPTH;
 use super::builder::Builder;
 use super::scalar::{self, Scalar};
-use super::text::Survey;
-use super::tree::{Data, Slot, Span, Text, Tree};
+use super::tree::{Slot, Text, Tree};
+use super::{MAX_DEPTH, Survey};
 
 /// YAML limits how far a reader looks ahead for the colon of a key.
-const MAX_KEY: usize = 1000;
+const MAX_KEY_LENGTH: usize = 1000;
+const DOCUMENT_START: &[u8] = b"---\n";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Collection {
+    Map,
+    List,
+}
 
 struct Reader<'s> {
     source: &'s str,
+    /// The bytes of `source`.
     bytes: &'s [u8],
     has_tabs: bool,
     builder: Builder,
+    /// The offset of what is read next.
     at: usize,
-    /// The column of the value at `at`, or `None` at the end of a document.
+    /// The column in which the current line's content starts, or `None` at the end of a document.
     column: Option<usize>,
     depth: usize,
 }
@@ -33,215 +48,201 @@ pub(super) fn read(source: &Arc<String>, survey: &Survey) -> Option<Tree> {
     if survey.has_inner_bom || !survey.separators.is_empty() || !source.ends_with('\n') {
         return None;
     }
-    let (bytes, builder) = (source.as_bytes(), Builder::new(source));
     let mut reader = Reader {
         source,
-        bytes,
+        bytes: source.as_bytes(),
         has_tabs: survey.has_tabs,
-        builder,
+        builder: Builder::new(source),
         at: 0,
         column: None,
         depth: 0,
     };
     reader.seek_content(0)?;
-    while reader.at < bytes.len() {
-        if reader.column.is_none() {
-            bytes[reader.at..].starts_with(b"---\n").then_some(())?;
-            reader.seek_content(reader.at + 4)?;
-        }
-        let column = reader.column?;
-        let key = reader.key()?;
-        let root = reader.map(column, key)?;
-        reader.builder.tree.roots.push(root);
-        reader.column.is_none().then_some(())?;
+    while reader.at < source.len() {
+        let root = reader.document()?;
+        reader.builder.push_document(root);
     }
     Some(reader.builder.tree)
 }
 
 impl Reader<'_> {
-    fn byte(&self, at: usize) -> u8 {
-        self.bytes.get(at).copied().unwrap_or(0)
-    }
-
-    fn skip_spaces(&self, mut at: usize) -> usize {
-        const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
-        while let Some(word) = self.bytes.get(at..).and_then(<[u8]>::first_chunk) {
-            match u64::from_le_bytes(*word) ^ SPACES {
-                0 => at += 8,
-                other => return at + other.trailing_zeros() as usize / 8,
+    /// Reads one document, which must be a map.
+    fn document(&mut self) -> Option<Slot> {
+        let is_at_marker = self.column.is_none();
+        if is_at_marker {
+            if !self.bytes[self.at..].starts_with(DOCUMENT_START) {
+                return None;
             }
+            self.seek_content(self.at + DOCUMENT_START.len())?;
         }
-        while self.byte(at) == b' ' {
-            at += 1;
+        let column = self.column?;
+        let first_key = self.key()?;
+        let root = self.map(column, first_key)?;
+        // Content that is left over stands further left than the document's first key.
+        if self.column.is_some() {
+            return None;
         }
-        at
+        Some(root)
     }
 
-    fn line_end(&self, at: usize) -> Option<usize> {
-        Some(at + memchr(b'\n', self.bytes.get(at..)?)?)
-    }
-
-    fn refuse_tabs(&self, start: usize, end: usize) -> Option<()> {
-        (!self.has_tabs || !self.bytes[start..end].contains(&b'\t')).then_some(())
-    }
-
-    /// From the start of a line, moves to the next thing that is neither blank nor a comment.
-    fn seek_content(&mut self, mut line: usize) -> Option<()> {
-        loop {
-            self.at = self.skip_spaces(line);
-            match self.byte(self.at) {
-                b'\n' => line = self.at + 1,
-                b'#' => line = self.line_end(self.at)? + 1,
-                b'\t' => return None,
-                first => {
-                    let rest = &self.bytes[self.at..];
-                    let marker =
-                        self.at == line && (rest.starts_with(b"---") || rest.starts_with(b"..."));
-                    self.column = (first != 0 && !marker).then_some(self.at - line);
-                    return Some(());
-                }
-            }
-        }
-    }
-
-    /// Where the next line starts, if nothing but blanks and a comment follows `end`.
-    fn rest_of_line(&self, end: usize) -> Option<usize> {
-        let at = self.skip_spaces(end);
-        match self.byte(at) {
-            b'\n' => Some(at + 1),
-            b'#' if at > end => Some(self.line_end(at)? + 1),
-            _ => None,
-        }
-    }
-
-    fn at_dash(&self) -> bool {
-        self.byte(self.at) == b'-' && matches!(self.byte(self.at + 1), b' ' | b'\n')
-    }
-
-    fn starts_plain(&self) -> bool {
-        match self.byte(self.at) {
-            b'-' => !matches!(
-                self.byte(self.at + 1),
-                b' ' | b'\n' | b',' | b'[' | b']' | b'{' | b'}'
-            ),
-            b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' | b'|'
-            | b'>' | b'\'' | b'"' | b'%' | b'@' | b'`' => false,
-            _ => true,
-        }
-    }
-
-    /// Where unquoted text from `start` ends without its trailing blanks, and the colon, comment or break there.
-    fn plain_end(&self, start: usize) -> Option<(usize, usize)> {
-        let mut stop = start;
-        loop {
-            stop += memchr3(b'\n', b':', b'#', self.bytes.get(stop..)?)?;
-            match self.bytes[stop] {
-                b':' if !matches!(self.byte(stop + 1), b' ' | b'\n') => stop += 1,
-                b'#' if self.byte(stop.wrapping_sub(1)) != b' ' => stop += 1,
-                _ => break,
-            }
-        }
-        self.refuse_tabs(start, stop)?;
-        let mut end = stop;
-        while end > start && self.bytes[end - 1] == b' ' {
-            end -= 1;
-        }
-        Some((end, stop))
-    }
-
-    /// Reads a key and moves past its colon. It does not move if no key that it can read is here.
-    fn key(&mut self) -> Option<Slot> {
-        let start = self.at;
-        let (key, colon) = if self.starts_plain() {
-            let (end, stop) = self.plain_end(start)?;
-            let written = &self.source[start..end];
-            (self.bytes[stop] == b':' && written != "<<" && stop - start < MAX_KEY).then_some(())?;
-            let text = Text::Source(Span::new(start, end));
-            if scalar::resolve(written).is_none() {
-                (Slot::new(Data::Text(text), start), stop)
-            } else {
-                let value = self.builder.plain(text, start).ok()?;
-                (self.builder.key(value, written).ok()?, stop)
-            }
-        } else {
-            let close = self.simple_quoted_end()?;
-            let colon_follows = matches!(self.bytes[close + 1..], [b':', b' ' | b'\n', ..]);
-            (colon_follows && close - start < MAX_KEY).then_some(())?;
-            (
-                Slot::new(Data::Text(Text::Source(Span::new(start + 1, close))), start),
-                close + 1,
-            )
-        };
-        self.at = colon + 1;
-        Some(key)
-    }
-
-    fn descend(&mut self) -> Option<()> {
-        self.depth += 1;
-        (self.depth < MAX_DEPTH).then_some(())
-    }
-
-    /// The value that starts at `column`, inside a collection at column `parent`.
-    fn node(&mut self, column: usize, parent: usize) -> Option<Slot> {
-        if self.at_dash() {
-            return self.list(column);
-        }
-        match self.key() {
-            Some(key) => self.map(column, key),
-            None => self.scalar(parent),
-        }
-    }
-
-    /// The value on the lines after a key or dash that ended its own line.
-    fn value_below(&mut self, next_line: usize, parent: usize, in_map: bool) -> Option<Slot> {
-        let at = self.at;
-        self.seek_content(next_line)?;
-        match self.column {
-            Some(column) if column > parent => self.node(column, parent),
-            Some(column) if column == parent && in_map && self.at_dash() => self.list(column),
-            _ => Some(Slot::new(Data::Scalar(Scalar::Null), at)),
-        }
-    }
-
-    fn map(&mut self, column: usize, mut key: Slot) -> Option<Slot> {
+    /// Reads the map whose keys stand in `column`. The reader is just past the first key's colon.
+    fn map(&mut self, column: usize, first_key: Slot) -> Option<Slot> {
         self.descend()?;
-        let (mark, start) = (self.builder.open_map(), key.at as usize);
+        let mark = self.builder.open_map();
+        let mut key = first_key;
         loop {
-            let value = match self.rest_of_line(self.at) {
-                Some(next_line) => self.value_below(next_line, column, true)?,
+            let value = match self.next_line_if_rest_is_blank(self.at) {
+                Some(next_line) => self.value_below(next_line, Collection::Map, column)?,
                 None => {
                     self.at = self.skip_spaces(self.at);
-                    self.scalar(column)?
+                    self.inline_value(column)?
                 }
             };
             self.builder.push_entry(key, value);
-            if self.column < Some(column) {
-                break;
+            match self.column {
+                Some(next) if next == column => key = self.key()?,
+                Some(next) if next > column => return None,
+                _ => break,
             }
-            (self.column == Some(column)).then_some(())?;
-            key = self.key()?;
         }
         self.depth -= 1;
-        Some(self.builder.close_map(mark, start))
+        Some(self.builder.close_map(mark, first_key.offset()))
     }
 
+    /// Reads the list whose dashes stand in `column`. The reader is at the first dash.
     fn list(&mut self, column: usize) -> Option<Slot> {
         self.descend()?;
-        let (mark, start) = (self.builder.open_list(), self.at);
+        let start = self.at;
+        let mark = self.builder.open_list();
+        // In `- - a`, the inner list does not start where its line's content does.
         self.column = Some(column);
-        while self.column == Some(column) && self.at_dash() {
+        while self.column == Some(column) && self.is_at_dash() {
             let dash = self.at;
-            let item = match self.rest_of_line(dash + 1) {
-                Some(next_line) => self.value_below(next_line, column, false)?,
+            let item = match self.next_line_if_rest_is_blank(dash + 1) {
+                Some(next_line) => self.value_below(next_line, Collection::List, column)?,
                 None => {
                     self.at = self.skip_spaces(dash + 1);
-                    self.node(column + self.at - dash, column)?
+                    let item_column = column + (self.at - dash);
+                    self.value(item_column, column)?
                 }
             };
             self.builder.push_item(item);
         }
-        (self.column <= Some(column)).then_some(())?;
+        if self.column.is_some_and(|next| next > column) {
+            return None;
+        }
         self.depth -= 1;
         Some(self.builder.close_list(mark, start))
+    }
+
+    /// Enters a list or map. Near the limit it declines, so that the full reader decides.
+    fn descend(&mut self) -> Option<()> {
+        self.depth += 1;
+        if self.depth >= MAX_DEPTH {
+            return None;
+        }
+        Some(())
+    }
+
+    /// Reads the value of any kind that starts here, in `column`.
+    fn value(&mut self, column: usize, parent_column: usize) -> Option<Slot> {
+        if self.is_at_dash() {
+            return self.list(column);
+        }
+        match self.key() {
+            Some(first_key) => self.map(column, first_key),
+            None => self.inline_value(parent_column),
+        }
+    }
+
+    /// Reads the value of a key or dash that ends its line. If none follows below, it is null.
+    fn value_below(
+        &mut self,
+        next_line: usize,
+        parent: Collection,
+        parent_column: usize,
+    ) -> Option<Slot> {
+        let start = self.at;
+        self.seek_content(next_line)?;
+        if let Some(column) = self.column {
+            if column > parent_column {
+                return self.value(column, parent_column);
+            }
+            // A list may stand in the same column as its key.
+            if column == parent_column && parent == Collection::Map && self.is_at_dash() {
+                return self.list(column);
+            }
+        }
+        Some(Slot::scalar(Scalar::Null, start))
+    }
+
+    /// Reads a value that may follow a key on the same line: a scalar, `[]` or `{}`.
+    ///
+    /// A scalar's later lines must lie to the right of `parent_column`.
+    fn inline_value(&mut self, parent_column: usize) -> Option<Slot> {
+        let start = self.at;
+        match self.bytes[start..] {
+            [b'|' | b'>', ..] => self.block_scalar(parent_column),
+            [b'"' | b'\'', ..] => self.quoted_scalar(parent_column),
+            [b'[', b']', ..] => {
+                self.finish_line(start + 2)?;
+                let mark = self.builder.open_list();
+                Some(self.builder.close_list(mark, start))
+            }
+            [b'{', b'}', ..] => {
+                self.finish_line(start + 2)?;
+                let mark = self.builder.open_map();
+                Some(self.builder.close_map(mark, start))
+            }
+            _ if self.is_at_plain_text() => self.plain_scalar(parent_column),
+            _ => None,
+        }
+    }
+
+    /// Reads a key and moves past its colon. If no key that it can read is here, it does not move.
+    fn key(&mut self) -> Option<Slot> {
+        if self.is_at_plain_text() {
+            self.plain_key()
+        } else {
+            self.quoted_key()
+        }
+    }
+
+    #[inline]
+    fn plain_key(&mut self) -> Option<Slot> {
+        let start = self.at;
+        let run = self.plain_run(start)?;
+        let written = &self.source[start..run.end];
+        let is_key = self.bytes[run.terminator] == b':';
+        let is_merge_key = written == "<<";
+        if !is_key || is_merge_key || run.terminator - start >= MAX_KEY_LENGTH {
+            return None;
+        }
+        let text = Text::in_source(start, run.end);
+        let is_string = scalar::resolve(written).is_none();
+        let key = if is_string {
+            Slot::text(text, start)
+        } else {
+            let value = self.builder.plain_scalar(text, start).ok()?;
+            self.builder.key(value, written).ok()?
+        };
+        self.at = run.terminator + 1;
+        Some(key)
+    }
+
+    fn quoted_key(&mut self) -> Option<Slot> {
+        let start = self.at;
+        let closing_quote = self.end_of_simple_quotes()?;
+        let colon = closing_quote + 1;
+        let is_key = matches!(self.bytes[colon..], [b':', b' ' | b'\n', ..]);
+        if !is_key || closing_quote - start >= MAX_KEY_LENGTH {
+            return None;
+        }
+        self.at = colon + 1;
+        Some(Slot::text(Text::in_source(start + 1, closing_quote), start))
+    }
+
+    fn is_at_dash(&self) -> bool {
+        self.byte(self.at) == b'-' && matches!(self.byte(self.at + 1), b' ' | b'\n')
     }
 }
