@@ -1,195 +1,186 @@
-//! Reads tar archives into memory.
+//! Unpacks a tar archive, compressed or not, into a list of entries in memory.
+//!
+//! Nothing is written to disk. The decompressed bytes are counted and hashed as they pass, which
+//! stops a decompression bomb and gives the digest by which `docker save` names a layer.
 
 use std::io::{self, BufRead, Read};
+use std::ops::Range;
 use std::rc::Rc;
 
 use sha2::{Digest as _, Sha256};
 use tar::EntryType;
 
-use super::Folder;
 use super::files::{MAX_BUNDLE_BYTES, MAX_FILE_BYTES, too_large};
-use super::tree::{Entry, normalise};
+use super::tree::{Entry, Member, normalise};
+use super::{Folder, compression};
 use crate::finding::{Code, Error, Finding};
-use crate::object::Digest;
+use crate::object::{Digest, shorten};
 
-const MAX_PATH: usize = 4096;
-const GZIP: &[u8] = &[0x1F, 0x8B];
-const ZSTD: &[u8] = &[0x28, 0xB5, 0x2F, 0xFD];
+/// The size of a tar header, which is all that [`is_archive`] needs to see.
+pub(super) const HEADER_SIZE: u64 = 512;
+/// Where a tar header says `ustar`.
+const MAGIC_FIELD: Range<usize> = 257..262;
+const MAX_PATH_LENGTH: usize = 4096;
 
 pub(super) fn is_archive(head: &[u8]) -> bool {
-    head.starts_with(GZIP) || head.starts_with(ZSTD) || head.get(257..262) == Some(b"ustar")
+    compression::is_compressed(head) || head.get(MAGIC_FIELD) == Some(b"ustar")
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum ArchiveKind {
     /// A file that the user named. Only its end marker shows that it is whole.
     Standalone,
-    /// Its digest shows that it is whole, and its absolute paths start at the image's root.
+    /// An image's layer. Its digest shows that it is whole, and it may have absolute paths.
     Layer,
 }
 
 pub(super) struct Unpacked {
-    pub entries: Vec<(String, Entry)>,
-    /// Of the uncompressed tar.
+    pub members: Vec<Member>,
+    /// The digest of the uncompressed tar.
     pub digest: Digest,
 }
 
-/// Counts and hashes what passes, and stops at the limit.
-struct Metered<'a> {
+/// Hashes the bytes that pass, and fails once there have been too many.
+struct MeteredReader<'a> {
     inner: Box<dyn Read + 'a>,
-    allowance: &'a mut u64,
+    remaining_bytes: &'a mut u64,
     hash: Sha256,
-    ended: bool,
+    reached_end: bool,
 }
 
-impl Read for Metered<'_> {
+impl Read for MeteredReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
-        self.ended |= count == 0 && !buffer.is_empty();
-        *self.allowance = self
-            .allowance
-            .checked_sub(count as u64)
-            .ok_or(io::ErrorKind::QuotaExceeded)?;
+        if count == 0 && !buffer.is_empty() {
+            self.reached_end = true;
+        }
+        if count as u64 > *self.remaining_bytes {
+            return Err(io::ErrorKind::QuotaExceeded.into());
+        }
+        *self.remaining_bytes -= count as u64;
         self.hash.update(&buffer[..count]);
         Ok(count)
     }
 }
 
-/// `allowance` is how many bytes may still be decompressed. The layers of an image share one.
+/// Unpacks a whole archive.
+///
+/// `remaining_bytes` is how much may still be decompressed. The layers of an image share it.
 pub(super) fn unpack(
     label: &str,
     input: &mut dyn BufRead,
-    role: Role,
-    allowance: &mut u64,
+    kind: ArchiveKind,
+    remaining_bytes: &mut u64,
 ) -> Result<Unpacked, Error> {
-    let broken = |error: io::Error| -> Error {
-        if error.kind() == io::ErrorKind::QuotaExceeded {
-            return too_large(label, "the archive's content", MAX_BUNDLE_BYTES).into();
-        }
-        let message = format!(
-            "the archive is cut short or corrupt: {}",
-            crate::object::shorten(&error.to_string(), 80)
-        );
-        Finding::new(Code::CorruptArchive, message, "build or download it again")
-            .in_file(label)
-            .into()
-    };
-    let inner = decompress(input).map_err(broken)?;
-    let mut archive = tar::Archive::new(Metered {
-        inner,
-        allowance,
+    let mut archive = tar::Archive::new(MeteredReader {
+        inner: compression::decompress(input).map_err(|error| read_failed(label, error))?,
+        remaining_bytes,
         hash: Sha256::new(),
-        ended: false,
+        reached_end: false,
     });
-    let mut entries = Vec::new();
-    for member in archive.entries().map_err(broken)? {
-        let mut member = member.map_err(broken)?;
-        if member
-            .path_bytes()
-            .len()
-            .max(member.link_name_bytes().map_or(0, |target| target.len()))
-            > MAX_PATH
-        {
-            return Err(broken(io::Error::other(format!(
-                "a path is longer than {MAX_PATH} bytes"
-            ))));
-        }
-        let written = String::from_utf8_lossy(&member.path_bytes()).into_owned();
-        let rooted = role == Role::Standalone && written.len() > 1 && written.starts_with('/');
-        let Some(path) = normalise(&written).filter(|_| !rooted) else {
-            let message = format!("the path `{written}` leaves the archive");
-            let hint =
-                "build the archive from inside the bundle's directory: tar -C DIR -cf bundle.tar .";
-            return Err(Finding::new(Code::UnsafePath, message, hint)
-                .in_file(label)
-                .into());
-        };
-        let target =
-            String::from_utf8_lossy(&member.link_name_bytes().unwrap_or_default()).into_owned();
-        let entry = match member.header().entry_type() {
+    let mut members = Vec::new();
+    let tar_entries = archive.entries();
+    for tar_entry in tar_entries.map_err(|error| read_failed(label, error))? {
+        let mut tar_entry = tar_entry.map_err(|error| read_failed(label, error))?;
+        let path = checked_path(label, &tar_entry, kind)?;
+        let entry = match tar_entry.header().entry_type() {
             EntryType::Regular | EntryType::Continuous => {
-                let in_bundle = path.rsplit('/').nth(1).and_then(Folder::named).is_some();
-                let limit = if in_bundle {
-                    MAX_FILE_BYTES
-                } else {
-                    MAX_BUNDLE_BYTES
-                };
-                if member.size() > limit {
-                    return Err(too_large(label, &format!("`{path}`"), limit).into());
-                }
-                let mut bytes = Vec::with_capacity(member.size() as usize + 1);
-                if member.read_to_end(&mut bytes).map_err(broken)? as u64 != member.size() {
-                    return Err(broken(io::Error::other(format!("it ends inside `{path}`"))));
-                }
-                Entry::File(Rc::new(bytes))
+                Entry::File(Rc::new(read_file(label, &path, &mut tar_entry)?))
             }
             EntryType::Directory => Entry::Directory,
-            EntryType::Symlink => Entry::Symlink(target),
-            EntryType::Link => Entry::HardLink(target),
+            EntryType::Symlink => Entry::Symlink(link_target(&tar_entry)),
+            EntryType::Link => Entry::HardLink(link_target(&tar_entry)),
             EntryType::XGlobalHeader => continue,
             _ => Entry::Special,
         };
-        entries.push((path, entry));
+        members.push(Member { path, entry });
     }
+
+    // The tar reader stops at the end marker, so it reaches the input's end only if there is none.
     let mut rest = archive.into_inner();
-    if rest.ended && role == Role::Standalone {
-        return Err(broken(io::Error::other("it has no end marker")));
+    if rest.reached_end && kind == ArchiveKind::Standalone {
+        return Err(corrupt(label, "it has no end marker"));
     }
-    // A compressed stream's checksum comes last.
-    io::copy(&mut rest, &mut io::sink()).map_err(broken)?;
+    // Reading on to the end checks a compressed stream's checksum, and completes the digest.
+    io::copy(&mut rest, &mut io::sink()).map_err(|error| read_failed(label, error))?;
     Ok(Unpacked {
-        entries,
+        members,
         digest: rest.hash.into(),
     })
 }
 
-fn decompress<'a>(input: &'a mut dyn BufRead) -> io::Result<Box<dyn Read + 'a>> {
-    let head = input.fill_buf()?;
-    Ok(if head.starts_with(GZIP) {
-        Box::new(flate2::bufread::MultiGzDecoder::new(input))
-    } else if head.starts_with(ZSTD) {
-        Box::new(ZstdFrames {
-            input,
-            frame: ruzstd::decoding::FrameDecoder::new(),
-        })
-    } else {
-        Box::new(input)
-    })
-}
-
-/// ruzstd's reader stops after one frame, but Podman writes many, with skippable ones among them.
-struct ZstdFrames<'a> {
-    input: &'a mut dyn BufRead,
-    frame: ruzstd::decoding::FrameDecoder,
-}
-
-impl Read for ZstdFrames<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        use ruzstd::decoding::BlockDecodingStrategy::UptoBlocks;
-        use ruzstd::decoding::errors::{
-            FrameDecoderError::ReadFrameHeaderError, ReadFrameHeaderError::SkipFrame,
-        };
-        while self.frame.can_collect() == 0 {
-            if !self.frame.is_finished() {
-                self.frame
-                    .decode_blocks(&mut self.input, UptoBlocks(1))
-                    .map_err(io::Error::other)?;
-                continue;
-            }
-            let stated = self.frame.get_checksum_from_data();
-            if stated.is_some() && stated != self.frame.get_calculated_checksum() {
-                return Err(io::Error::other("its zstd checksum is wrong"));
-            }
-            if self.input.fill_buf()?.is_empty() {
-                return Ok(0);
-            }
-            match self.frame.reset(&mut self.input) {
-                Err(ReadFrameHeaderError(SkipFrame { length, .. })) => {
-                    io::copy(&mut (&mut self.input).take(length.into()), &mut io::sink())?;
-                }
-                started => started.map_err(io::Error::other)?,
-            }
-        }
-        self.frame.read(buffer)
+/// The entry's normalised path, if it is of a sane length and stays inside the archive.
+fn checked_path(
+    label: &str,
+    tar_entry: &tar::Entry<'_, impl Read>,
+    kind: ArchiveKind,
+) -> Result<String, Error> {
+    let path = tar_entry.path_bytes();
+    let target = tar_entry.link_name_bytes().unwrap_or_default();
+    if path.len() > MAX_PATH_LENGTH || target.len() > MAX_PATH_LENGTH {
+        let cause = format!("a path is longer than {MAX_PATH_LENGTH} bytes");
+        return Err(corrupt(label, &cause));
     }
+    let path = String::from_utf8_lossy(&path);
+    let is_absolute = path.starts_with('/') && path != "/";
+    if is_absolute && kind == ArchiveKind::Standalone {
+        return Err(path_leaves_archive(label, &path));
+    }
+    normalise(&path).ok_or_else(|| path_leaves_archive(label, &path))
+}
+
+fn link_target(tar_entry: &tar::Entry<'_, impl Read>) -> String {
+    let target = tar_entry.link_name_bytes().unwrap_or_default();
+    String::from_utf8_lossy(&target).into_owned()
+}
+
+fn read_file(
+    label: &str,
+    path: &str,
+    tar_entry: &mut tar::Entry<'_, impl Read>,
+) -> Result<Vec<u8>, Error> {
+    let size = tar_entry.size();
+    let limit = size_limit(path);
+    if size > limit {
+        return Err(too_large(label, &format!("`{path}`"), limit).into());
+    }
+    // The spare byte lets `read_to_end` find the end without growing the vector.
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    tar_entry
+        .read_to_end(&mut bytes)
+        .map_err(|error| read_failed(label, error))?;
+    if bytes.len() as u64 != size {
+        return Err(corrupt(label, &format!("it ends inside `{path}`")));
+    }
+    Ok(bytes)
+}
+
+/// A file outside `manifests/` and `metadata/` may be a layer that holds a whole bundle.
+fn size_limit(path: &str) -> u64 {
+    let parent_name = path.rsplit('/').nth(1);
+    match parent_name.and_then(Folder::named) {
+        Some(_) => MAX_FILE_BYTES,
+        None => MAX_BUNDLE_BYTES,
+    }
+}
+
+fn read_failed(label: &str, error: io::Error) -> Error {
+    if error.kind() == io::ErrorKind::QuotaExceeded {
+        return too_large(label, "the archive's content", MAX_BUNDLE_BYTES).into();
+    }
+    corrupt(label, &error.to_string())
+}
+
+fn corrupt(label: &str, cause: &str) -> Error {
+    let cause = shorten(cause, 80);
+    let message = format!("the archive is cut short or corrupt: {cause}");
+    let finding = Finding::new(Code::CorruptArchive, message, "build or download it again");
+    finding.in_file(label).into()
+}
+
+fn path_leaves_archive(label: &str, path: &str) -> Error {
+    let message = format!("the path `{path}` leaves the archive");
+    let hint = "build the archive from inside the bundle's directory: tar -C DIR -cf bundle.tar .";
+    let finding = Finding::new(Code::UnsafePath, message, hint);
+    finding.in_file(label).into()
 }

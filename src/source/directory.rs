@@ -1,140 +1,214 @@
-//! A bundle's directory.
+//! Reads a bundle from a directory.
+//!
+//! The files of `manifests/` and `metadata/` are first listed and counted against the limits, and
+//! only then read, so that a bundle which is too large is refused before it takes up memory.
 
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Files, Folder, NamedFile, unreadable};
-use crate::finding::{Code, Error, Finding};
+use crate::finding::{Code, Error, Finding, Setting};
+
+/// A file that is within the limits, and has yet to be read.
+struct ListedFile {
+    folder: Folder,
+    name: String,
+    label: String,
+    path: PathBuf,
+    size: u64,
+}
+
+struct BundleDirectory<'p> {
+    root: &'p Path,
+    /// Whether a link may lead out of `root`.
+    follow_symlinks: bool,
+}
 
 pub(super) fn read(root: &Path, follow_symlinks: bool) -> Result<Files, Error> {
+    let directory = BundleDirectory {
+        root,
+        follow_symlinks,
+    };
     let mut files = Files::new(root.display().to_string());
-    let mut admitted = Vec::new();
+    let mut listed = Vec::new();
     for folder in Folder::BOTH {
-        let path = root.join(folder.name());
-        if fs::symlink_metadata(&path)
-            .is_err_and(|error| error.kind() != io::ErrorKind::PermissionDenied)
-        {
-            if folder == Folder::Manifests {
-                return Err(no_bundle(root).into());
-            }
-            continue;
-        }
-        inspect(root, &path, follow_symlinks)?;
-        let entries = fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let mut entries =
-            entries.map_err(|error| unreadable(&path.display().to_string(), &error))?;
-        entries.sort_by_cached_key(fs::DirEntry::file_name);
-        for entry in entries {
-            let (name, path) = (
-                entry.file_name().to_string_lossy().into_owned(),
-                entry.path(),
-            );
-            let label = path.display().to_string();
-            if Files::ignores(&name) {
-                continue;
-            }
-            match inspect(root, &path, follow_symlinks) {
-                Err(error) => files.findings.extend_from_slice(error.findings()),
-                Ok(metadata) if metadata.is_dir() => files.skip_folder(&label),
-                Ok(metadata) if !metadata.is_file() => files.refuse_special_file(&label),
-                Ok(metadata) => {
-                    files.admit(&label, metadata.len())?;
-                    admitted.push((
-                        path,
-                        metadata.len(),
-                        NamedFile {
-                            folder,
-                            name,
-                            label,
-                            bytes: Vec::new(),
-                        },
-                    ));
-                }
-            }
+        if directory.may_have(folder) {
+            listed.extend(directory.list(folder, &mut files)?);
+        } else if folder == Folder::Manifests {
+            return Err(not_a_bundle(root).into());
         }
     }
-    for (path, size, file) in admitted {
-        match read_exactly(&path, size) {
-            Ok(bytes) => files.files.push(NamedFile { bytes, ..file }),
+    for file in listed {
+        match read_exactly(&file.path, file.size) {
+            Ok(bytes) => files.files.push(NamedFile {
+                folder: file.folder,
+                name: file.name,
+                label: file.label,
+                bytes,
+            }),
             Err(error) => files.findings.push(unreadable(&file.label, &error)),
         }
     }
     Ok(files)
 }
 
-fn read_exactly(path: &Path, size: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    fs::File::open(path)?
-        .take(size + 1)
-        .read_to_end(&mut bytes)?;
-    if bytes.len() as u64 == size {
-        Ok(bytes)
-    } else {
-        Err(io::Error::other("its size changed while it was read"))
+impl BundleDirectory<'_> {
+    /// Whether the folder exists. Without permission to look it may, and listing it reports that.
+    fn may_have(&self, folder: Folder) -> bool {
+        match fs::symlink_metadata(self.root.join(folder.name())) {
+            Ok(_) => true,
+            Err(error) => error.kind() == io::ErrorKind::PermissionDenied,
+        }
+    }
+
+    /// Lists a folder's regular files, and reports its other entries to `files`.
+    fn list(&self, folder: Folder, files: &mut Files) -> Result<Vec<ListedFile>, Error> {
+        let folder_path = self.root.join(folder.name());
+        // The folder itself may be a link that leaves the bundle.
+        self.checked_metadata(&folder_path)?;
+        let entries =
+            sorted_entries(&folder_path).map_err(|error| unreadable_path(&folder_path, &error))?;
+
+        let mut listed = Vec::new();
+        for entry in entries {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if Files::ignores(&name) {
+                continue;
+            }
+            let path = entry.path();
+            let label = path.display().to_string();
+            match self.checked_metadata(&path) {
+                Err(error) => files.findings.extend_from_slice(error.findings()),
+                Ok(metadata) if metadata.is_dir() => files.skip_folder(&label),
+                Ok(metadata) if !metadata.is_file() => files.refuse_special_file(&label),
+                Ok(metadata) => {
+                    let size = metadata.len();
+                    files.admit(&label, size)?;
+                    listed.push(ListedFile {
+                        folder,
+                        name,
+                        label,
+                        path,
+                        size,
+                    });
+                }
+            }
+        }
+        Ok(listed)
+    }
+
+    /// The metadata of `path`, or of its target if it is a link that may be followed.
+    fn checked_metadata(&self, path: &Path) -> Result<fs::Metadata, Error> {
+        let metadata = fs::symlink_metadata(path).map_err(|error| unreadable_path(path, &error))?;
+        if !metadata.is_symlink() {
+            return Ok(metadata);
+        }
+        let target = fs::canonicalize(path).map_err(|error| unreadable_path(path, &error))?;
+        if !self.follow_symlinks {
+            let root =
+                fs::canonicalize(self.root).map_err(|error| unreadable_path(path, &error))?;
+            if !target.starts_with(root) {
+                return Err(link_leaves_bundle(path, &target).into());
+            }
+        }
+        fs::metadata(target).map_err(|error| unreadable_path(path, &error))
     }
 }
 
-/// What `path` is, or what it links to if that link may be followed.
-fn inspect(root: &Path, path: &Path, follow_symlinks: bool) -> Result<fs::Metadata, Error> {
-    let failed = |error: io::Error| Error::from(unreadable(&path.display().to_string(), &error));
-    let metadata = fs::symlink_metadata(path).map_err(failed)?;
-    if !metadata.is_symlink() {
-        return Ok(metadata);
+fn sorted_entries(folder: &Path) -> io::Result<Vec<fs::DirEntry>> {
+    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_cached_key(fs::DirEntry::file_name);
+    Ok(entries)
+}
+
+/// Reads a file that must still have the size with which it was counted against the limits.
+fn read_exactly(path: &Path, size: u64) -> io::Result<Vec<u8>> {
+    // Asking for one byte more shows whether the file has grown.
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    let file = fs::File::open(path)?;
+    file.take(size + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 != size {
+        return Err(io::Error::other("its size changed while it was read"));
     }
-    let target = path.canonicalize().map_err(failed)?;
-    if !follow_symlinks && !target.starts_with(root.canonicalize().map_err(failed)?) {
-        let message = format!("this link leaves the bundle, for {}", target.display());
-        let hint = "copy the file into the bundle, or pass --follow-symlinks if you trust the link";
-        return Err(Finding::new(Code::UnsafePath, message, hint)
-            .in_file(path.display())
-            .into());
-    }
-    fs::metadata(target).map_err(failed)
+    Ok(bytes)
+}
+
+fn unreadable_path(path: &Path, error: &io::Error) -> Error {
+    unreadable(&path.display().to_string(), error).into()
+}
+
+fn link_leaves_bundle(link: &Path, target: &Path) -> Finding {
+    let message = format!("this link leaves the bundle, for {}", target.display());
+    let hint = "copy the file into the bundle, or allow such links if you trust this one";
+    Finding::new(Code::UnsafePath, message, hint)
+        .in_file(link.display())
+        .with_setting(Setting::FollowSymlinks)
+}
+
+fn not_a_bundle(root: &Path) -> Finding {
+    let message = match fs::metadata(root) {
+        Err(error) => return unreadable(&root.display().to_string(), &error),
+        Ok(metadata) if metadata.is_dir() => "this directory is not a bundle: it has no manifests/",
+        Ok(_) => "this is a file, not a bundle's directory",
+    };
+    wrong_path(root, message).in_file(root.display())
 }
 
 pub(super) fn is_bundle(path: &Path) -> bool {
     path.join("manifests").is_dir() || path.join("metadata/annotations.yaml").is_file()
 }
 
-/// Says what to point at, for a path near a bundle.
-pub(crate) fn hint_for(path: &Path) -> String {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let above = [path, &absolute]
-        .into_iter()
-        .flat_map(|path| path.ancestors().skip(1).take(2));
-    if let Some(bundle) = above
-        .into_iter()
-        .find(|parent| is_bundle(parent) && parent.join("metadata").is_dir())
-    {
-        let shown = if bundle.as_os_str().is_empty() {
-            Path::new(".")
-        } else {
-            bundle
-        };
-        return format!(
+/// The finding for a path that is no bundle, with a hint at where a bundle is.
+pub(crate) fn wrong_path(path: &Path, message: &str) -> Finding {
+    if let Some(bundle) = enclosing_bundle(path) {
+        let hint = format!(
             "point at the bundle's directory, which holds manifests/ and metadata/: {}",
-            shown.display()
+            bundle.display()
         );
+        return Finding::new(Code::NotABundle, message, hint);
     }
-    let children = fs::read_dir(path)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut versions: Vec<PathBuf> = children.filter(|child| is_bundle(child)).collect();
-    versions.sort();
-    match versions.last() {
-        Some(last) => format!("point at one of its bundles, such as {}, or pass --each for all", last.display()),
-        None => "point at a directory that holds manifests/ and metadata/, or pass --each to search below".to_owned(),
-    }
+    let hint = match last_bundle_in(path) {
+        Some(bundle) => format!(
+            "point at one of its bundles, such as {}, or take each of them in turn",
+            bundle.display()
+        ),
+        None => {
+            "point at a directory that holds manifests/ and metadata/, or search below this one"
+                .to_owned()
+        }
+    };
+    Finding::new(Code::NotABundle, message, hint).with_setting(Setting::Each)
 }
 
-fn no_bundle(root: &Path) -> Finding {
-    let message = match fs::metadata(root) {
-        Err(error) => return unreadable(&root.display().to_string(), &error),
-        Ok(metadata) if metadata.is_dir() => "this directory is not a bundle: it has no manifests/",
-        Ok(_) => "this is a file, not a bundle's directory",
-    };
-    Finding::new(Code::NotABundle, message, hint_for(root)).in_file(root.display())
+/// The hint of [`wrong_path`] alone.
+pub(crate) fn hint_for(path: &Path) -> String {
+    wrong_path(path, "").hint
+}
+
+/// The bundle that is the parent or grandparent of `path`, in the user's spelling if possible.
+fn enclosing_bundle(path: &Path) -> Option<PathBuf> {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    for spelling in [path, &absolute] {
+        for ancestor in spelling.ancestors().skip(1).take(2) {
+            if !is_bundle(ancestor) || !ancestor.join("metadata").is_dir() {
+                continue;
+            }
+            if ancestor.as_os_str().is_empty() {
+                return Some(PathBuf::from("."));
+            }
+            return Some(ancestor.to_owned());
+        }
+    }
+    None
+}
+
+/// The bundle directly inside `directory` whose name sorts last, which is often the newest.
+fn last_bundle_in(directory: &Path) -> Option<PathBuf> {
+    let entries = fs::read_dir(directory).ok()?;
+    entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|child| is_bundle(child))
+        .max()
 }

@@ -1,8 +1,17 @@
-//! Input: directories, archives and images become named files.
+//! Fetches a bundle's files from wherever they are, without looking inside them.
+//!
+//! [`Loader::open`] decides what kind of source a name stands for:
+//!
+//! - `directory` reads a bundle's directory.
+//! - `saved_image` reads a tar archive, an OCI layout or the output of `docker save`.
+//! - `registry` pulls an image.
+//!
+//! An image goes through `image`, which verifies its layers, and `archive`, which unpacks them into
+//! a `tree` in memory. Every route ends in [`Files`], which applies the limits on size. Input that
+//! is none of these is handed back as a document, for the caller to parse.
 
 mod archive;
-#[cfg(feature = "oci")]
-mod credentials;
+mod compression;
 mod directory;
 #[cfg(feature = "cli")]
 pub(crate) mod discover;
@@ -14,7 +23,7 @@ mod saved_image;
 mod tree;
 
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 pub(crate) use directory::hint_for;
@@ -22,8 +31,12 @@ pub(crate) use files::{Files, Folder, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, NamedFil
 
 use crate::finding::{Code, Error, Finding};
 
-/// Opens a bundle in any of its forms: a directory, a tar archive, an OCI layout or archive, a `docker save` archive,
-/// a ConfigMap file, `-` for standard input, or `docker://registry/repository:tag`.
+/// The prefixes with which skopeo names an image on disk, as in `oci:PATH:TAG`.
+const TRANSPORTS: [&str; 3] = ["oci:", "oci-archive:", "docker-archive:"];
+
+/// Opens a bundle in any of its forms: a directory, a tar archive, an OCI layout or archive, a
+/// `docker save` archive, a ConfigMap file, `-` for standard input, or
+/// `docker://registry/repository:tag`.
 ///
 /// ```
 /// let bundles = installplan::Loader::new().follow_symlinks(true).bundles("bundles/minimal")?;
@@ -38,13 +51,12 @@ pub struct Loader {
     ca_file: Option<PathBuf>,
 }
 
+/// What a source turned out to hold.
 pub(crate) enum Content {
+    /// The files of one bundle.
     Files(Files),
     /// YAML or JSON: ConfigMaps, plans or a snapshot.
-    Document {
-        label: String,
-        bytes: Vec<u8>,
-    },
+    Document { label: String, bytes: Vec<u8> },
 }
 
 impl Loader {
@@ -79,88 +91,95 @@ impl Loader {
     }
 
     pub(crate) fn open(&self, source: &Path) -> Result<Content, Error> {
-        let text = source.to_string_lossy();
-        if text == "-" {
-            return stream("<stdin>", io::stdin().lock(), None);
+        let name = source.to_string_lossy();
+        if name == "-" {
+            return read_stream("<stdin>", io::stdin().lock(), None);
         }
-        if let Some(reference) = text.strip_prefix("docker://") {
+        if let Some(reference) = name.strip_prefix("docker://") {
             return self.pull(reference).map(Content::Files);
         }
-        let transport = ["oci:", "oci-archive:", "docker-archive:"]
-            .iter()
-            .find_map(|prefix| text.strip_prefix(prefix));
-        let (path, tag) = match transport.filter(|_| !source.exists()) {
-            Some(rest) => rest
-                .split_once(':')
-                .map_or((Path::new(rest), None), |(path, tag)| {
-                    (Path::new(path), Some(tag))
-                }),
-            None => (source, None),
-        };
-        let label = path.display().to_string();
-        let kind = fs::metadata(path)
-            .map_err(|error| unreadable(&label, &error))?
-            .file_type();
-        if kind.is_dir() && is_oci_layout(path) {
-            saved_image::from_layout_directory(&label, path, tag).map(Content::Files)
-        } else if kind.is_dir() {
-            self.directory(path).map(Content::Files)
-        } else if kind.is_file() {
-            stream(
-                &label,
-                fs::File::open(path).map_err(|error| unreadable(&label, &error))?,
-                tag,
-            )
-        } else {
-            let hint = "give a directory or a regular file, or pipe the input in and name it `-`";
-            Err(
-                Finding::new(Code::UnsafePath, "this is not a regular file", hint)
-                    .in_file(label)
-                    .into(),
-            )
+        // A file that really has such a name wins over the transport prefix.
+        if let Some(location) = strip_transport(&name)
+            && !source.exists()
+        {
+            return match location.split_once(':') {
+                Some((path, tag)) => self.open_path(Path::new(path), Some(tag)),
+                None => self.open_path(Path::new(location), None),
+            };
         }
+        self.open_path(source, None)
+    }
+
+    /// Opens a directory or file. If it holds several images, `tag` chooses one.
+    fn open_path(&self, path: &Path, tag: Option<&str>) -> Result<Content, Error> {
+        let label = path.display().to_string();
+        let metadata = fs::metadata(path).map_err(|error| unreadable(&label, &error))?;
+        if metadata.is_dir() {
+            let files = if is_oci_layout(path) {
+                saved_image::from_layout_directory(&label, path, tag)?
+            } else {
+                self.directory(path)?
+            };
+            return Ok(Content::Files(files));
+        }
+        if !metadata.is_file() {
+            let hint = "give a directory or a regular file, or pipe the input in and name it `-`";
+            let finding = Finding::new(Code::UnsafePath, "this is not a regular file", hint);
+            return Err(finding.in_file(label).into());
+        }
+        let file = fs::File::open(path).map_err(|error| unreadable(&label, &error))?;
+        read_stream(&label, file, tag)
     }
 
     #[cfg(feature = "oci")]
     fn pull(&self, reference: &str) -> Result<Files, Error> {
-        registry::pull(reference, self.plain_http, self.ca_file.as_deref())
+        let scheme = if self.plain_http {
+            registry::Scheme::Http
+        } else {
+            registry::Scheme::Https
+        };
+        registry::pull(reference, scheme, self.ca_file.as_deref())
     }
 
     #[cfg(not(feature = "oci"))]
     fn pull(&self, reference: &str) -> Result<Files, Error> {
         let hint = "build with the feature `oci`, or save the image to an archive";
-        Err(
-            Finding::new(Code::UnreadableInput, "this build cannot pull images", hint)
-                .in_file(reference)
-                .into(),
-        )
+        let finding = Finding::new(Code::UnreadableInput, "this build cannot pull images", hint);
+        Err(finding.in_file(reference).into())
     }
+}
+
+fn strip_transport(name: &str) -> Option<&str> {
+    TRANSPORTS
+        .iter()
+        .find_map(|transport| name.strip_prefix(transport))
 }
 
 fn is_oci_layout(path: &Path) -> bool {
     path.join("oci-layout").is_file()
 }
 
-fn stream(label: &str, reader: impl Read, tag: Option<&str>) -> Result<Content, Error> {
+/// Reads an archive or a document, and tells them apart by their first bytes.
+fn read_stream(label: &str, reader: impl Read, tag: Option<&str>) -> Result<Content, Error> {
     let mut reader = BufReader::new(reader);
     let mut head = Vec::new();
-    (&mut reader)
-        .take(512)
+    reader
+        .by_ref()
+        .take(archive::HEADER_SIZE)
         .read_to_end(&mut head)
         .map_err(|error| unreadable(label, &error))?;
-    let is_archive = archive::is_archive(&head);
-    let whole: &mut dyn BufRead = &mut head.as_slice().chain(reader);
-    if is_archive {
-        return saved_image::from_archive(label, whole, tag).map(Content::Files);
+    // Standard input cannot be rewound, so the head is put back in front of the rest.
+    let mut whole = head.as_slice().chain(reader);
+    if archive::is_archive(&head) {
+        return saved_image::from_archive(label, &mut whole, tag).map(Content::Files);
     }
-    let bytes = read_limited(label, whole, MAX_BUNDLE_BYTES)?;
     Ok(Content::Document {
         label: label.to_owned(),
-        bytes,
+        bytes: read_limited(label, whole, MAX_BUNDLE_BYTES)?,
     })
 }
 
-/// Reads to the end, but never much more than `limit` bytes.
+/// Reads to the end, or fails as soon as there are more than `limit` bytes.
 pub(crate) fn read_limited(label: &str, reader: impl Read, limit: u64) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     reader
@@ -168,12 +187,12 @@ pub(crate) fn read_limited(label: &str, reader: impl Read, limit: u64) -> Result
         .read_to_end(&mut bytes)
         .map_err(|error| unreadable(label, &error))?;
     if bytes.len() as u64 > limit {
-        Err(files::too_large(label, "it", limit).into())
-    } else {
-        Ok(bytes)
+        return Err(files::too_large(label, "it", limit).into());
     }
+    Ok(bytes)
 }
 
+/// The finding for a file that cannot be read, with a hint that fits the cause.
 pub(crate) fn unreadable(label: &str, error: &io::Error) -> Finding {
     let hint = match error.kind() {
         io::ErrorKind::NotFound => {
@@ -182,10 +201,6 @@ pub(crate) fn unreadable(label: &str, error: &io::Error) -> Finding {
         io::ErrorKind::PermissionDenied => "give this user the right to read it",
         _ => "check that it is whole and readable, and that no link leads back to itself",
     };
-    Finding::new(
-        Code::UnreadableInput,
-        format!("cannot read it: {error}"),
-        hint,
-    )
-    .in_file(label)
+    let message = format!("cannot read it: {error}");
+    Finding::new(Code::UnreadableInput, message, hint).in_file(label)
 }

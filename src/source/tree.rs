@@ -1,6 +1,9 @@
-//! A file system in memory, built from archives and image layers.
+//! A file system in memory, built from an archive or from an image's layers.
+//!
+//! [`Tree::overlay`] adds one archive's members, and [`Tree::bundle_files`] picks a bundle's files
+//! out of the result. Links are followed within the tree only, never into the real file system.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{Files, Folder, NamedFile};
@@ -8,14 +11,26 @@ use crate::finding::{Code, Error, Finding};
 
 /// As many links as Linux follows for one path.
 const MAX_LINKS: usize = 40;
+/// In an image's layer, a file called `.wh.NAME` deletes `NAME` from the layers below.
+const WHITEOUT_PREFIX: &str = ".wh.";
+/// In an image's layer, this file deletes all that the layers below have in its directory.
+const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 
 #[derive(Clone)]
 pub(super) enum Entry {
+    /// The content is shared with any hard links to it.
     File(Rc<Vec<u8>>),
     Directory,
     Symlink(String),
     HardLink(String),
+    /// A device, pipe or socket.
     Special,
+}
+
+/// One entry of an archive, under its normalised path.
+pub(super) struct Member {
+    pub path: String,
+    pub entry: Entry,
 }
 
 /// A path without `.`, `..` and outer slashes, or `None` if it climbs out of the root.
@@ -24,175 +39,222 @@ pub(super) fn normalise(path: &str) -> Option<String> {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." => _ = parts.pop()?,
+            ".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
     }
     Some(parts.join("/"))
 }
 
-fn prefix_of(directory: &str) -> String {
+fn join(directory: &str, name: &str) -> String {
     if directory.is_empty() {
-        String::new()
+        name.to_owned()
     } else {
-        format!("{directory}/")
+        format!("{directory}/{name}")
     }
 }
 
+/// A path, split at the first symbolic link in it.
+struct PathWithLink<'a> {
+    link: &'a str,
+    target: &'a str,
+    /// What follows the link: nothing, or a slash and more.
+    rest: &'a str,
+}
+
 #[derive(Default)]
-pub(super) struct Tree(BTreeMap<String, Entry>);
+pub(super) struct Tree {
+    /// Entries by normalised path, in which the root is `""`. Archives may leave out directories.
+    entries: BTreeMap<String, Entry>,
+}
 
 impl Tree {
-    /// Puts a layer on top. Its whiteouts hide only what lower layers hold.
-    pub fn overlay(&mut self, layer: Vec<(String, Entry)>) {
-        for (path, _) in &layer {
-            let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
-            if name == ".wh..wh..opq" {
-                self.clear_below(directory);
-            } else if let Some(hidden) = name.strip_prefix(".wh.") {
-                let hidden = prefix_of(directory) + hidden;
-                self.clear_below(&hidden);
-                self.0.remove(&hidden);
-            }
+    /// Puts a layer on top of what is there.
+    pub fn overlay(&mut self, layer: Vec<Member>) {
+        // Whiteouts go first, because they delete only what lower layers hold.
+        for member in &layer {
+            self.apply_if_whiteout(&member.path);
         }
-        for (path, mut entry) in layer.into_iter().filter(|(path, _)| !path.is_empty()) {
-            if let Entry::HardLink(target) = &entry {
-                entry = normalise(target)
-                    .and_then(|target| self.0.get(&target).cloned())
-                    .unwrap_or(entry);
+        for Member { path, entry } in layer {
+            if path.is_empty() {
+                continue;
             }
+            let entry = self.resolve_hard_link(entry);
             if !matches!(entry, Entry::Directory) {
-                self.clear_below(&path);
+                self.remove_below(&path);
             }
-            self.0.insert(path, entry);
+            self.entries.insert(path, entry);
         }
     }
 
-    /// What lies below a directory, by its path from there.
-    fn below(&self, directory: &str) -> impl Iterator<Item = &str> {
-        let prefix = prefix_of(directory);
-        self.0
+    fn apply_if_whiteout(&mut self, path: &str) {
+        let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
+        if name == OPAQUE_WHITEOUT {
+            self.remove_below(directory);
+        } else if let Some(deleted_name) = name.strip_prefix(WHITEOUT_PREFIX) {
+            let deleted = join(directory, deleted_name);
+            self.remove_below(&deleted);
+            self.entries.remove(&deleted);
+        }
+    }
+
+    /// Replaces a hard link with its target. One without a target stays, to be reported if used.
+    fn resolve_hard_link(&self, entry: Entry) -> Entry {
+        if let Entry::HardLink(target) = &entry
+            && let Some(target) = normalise(target)
+            && let Some(target_entry) = self.entries.get(&target)
+        {
+            return target_entry.clone();
+        }
+        entry
+    }
+
+    /// The paths of everything below a directory, relative to it.
+    fn paths_below(&self, directory: &str) -> impl Iterator<Item = &str> {
+        let prefix = join(directory, "");
+        self.entries
             .range(prefix.clone()..)
             .map_while(move |(path, _)| path.strip_prefix(&prefix))
     }
 
-    fn clear_below(&mut self, directory: &str) {
+    fn has_anything_below(&self, directory: &str) -> bool {
+        self.paths_below(directory).next().is_some()
+    }
+
+    /// The names of the files and folders directly inside a directory.
+    fn names_in(&self, directory: &str) -> BTreeSet<&str> {
+        self.paths_below(directory)
+            .filter_map(|relative| relative.split('/').next())
+            .collect()
+    }
+
+    fn remove_below(&mut self, directory: &str) {
         let paths: Vec<String> = self
-            .below(directory)
-            .map(|rest| prefix_of(directory) + rest)
+            .paths_below(directory)
+            .map(|relative| join(directory, relative))
             .collect();
         for path in paths {
-            self.0.remove(&path);
+            self.entries.remove(&path);
         }
     }
 
-    /// The path with its links followed, or `None` if one loops or leaves the tree.
+    /// The path with its symbolic links followed, or `None` if one loops or leaves the tree.
     fn resolve(&self, path: &str) -> Option<String> {
         let mut path = normalise(path)?;
         for _ in 0..MAX_LINKS {
-            let ends = path
-                .match_indices('/')
-                .map(|(at, _)| at)
-                .chain([path.len()]);
-            let link = ends
-                .into_iter()
-                .find_map(|end| match self.0.get(&path[..end]) {
-                    Some(Entry::Symlink(target)) => Some((end, target)),
-                    _ => None,
-                });
-            let Some((end, target)) = link else {
+            let Some(PathWithLink { link, target, rest }) = self.split_at_first_link(&path) else {
                 return Some(path);
             };
-            let base = if target.starts_with('/') {
-                String::new()
+            let followed = if target.starts_with('/') {
+                format!("{target}{rest}")
             } else {
-                format!("{}/..", &path[..end])
+                format!("{link}/../{target}{rest}")
             };
-            path = normalise(&format!("{base}/{target}{}", &path[end..]))?;
+            path = normalise(&followed)?;
         }
         None
     }
 
+    fn split_at_first_link<'a>(&'a self, path: &'a str) -> Option<PathWithLink<'a>> {
+        let slashes = path.match_indices('/').map(|(at, _)| at);
+        for end in slashes.chain([path.len()]) {
+            let (link, rest) = path.split_at(end);
+            if let Some(Entry::Symlink(target)) = self.entries.get(link) {
+                return Some(PathWithLink { link, target, rest });
+            }
+        }
+        None
+    }
+
+    /// The content of the regular file that `path` leads to.
     pub fn file(&self, path: &str) -> Option<&[u8]> {
-        match self.0.get(&self.resolve(path)?)? {
+        let path = self.resolve(path)?;
+        match self.entries.get(&path)? {
             Entry::File(bytes) => Some(bytes),
             _ => None,
         }
     }
 
-    /// The directory that holds `manifests/`: the root, or else the only one.
+    /// Whether the root has a `manifests/` that is not empty.
+    pub fn has_manifests(&self) -> bool {
+        self.resolve("manifests")
+            .is_some_and(|folder| self.has_anything_below(&folder))
+    }
+
+    /// The directory that holds `manifests/`: the root, or else the only such directory.
     pub fn bundle_root(&self, label: &str) -> Result<&str, Error> {
         if self.has_manifests() {
             return Ok("");
         }
-        let visible = self.0.keys().filter(|path| !path.starts_with("__MACOSX/"));
-        let mut roots: Vec<&str> = visible
-            .filter_map(|path| Some(path.split_once("/manifests/")?.0))
-            .collect();
+        let mut roots = Vec::new();
+        for path in self.entries.keys() {
+            // macOS mirrors an archive's folders here, to store its own attributes.
+            if path.starts_with("__MACOSX/") {
+                continue;
+            }
+            if let Some((root, _)) = path.split_once("/manifests/") {
+                roots.push(root);
+            }
+        }
         roots.dedup();
         let message = match roots[..] {
             [root] => return Ok(root),
             [] => "the archive is not a bundle: it has no manifests/".to_owned(),
-            [first, second, ..] => format!(
-                "the archive holds {} bundles, such as {first} and {second}",
-                roots.len()
-            ),
+            [first, second, ..] => {
+                let count = roots.len();
+                format!("the archive holds {count} bundles, such as {first} and {second}")
+            }
         };
         let hint = "archive one directory that holds manifests/ and metadata/";
-        Err(Finding::new(Code::NotABundle, message, hint)
-            .in_file(label)
-            .into())
+        let finding = Finding::new(Code::NotABundle, message, hint);
+        Err(finding.in_file(label).into())
     }
 
-    pub fn has_manifests(&self) -> bool {
-        self.resolve("manifests")
-            .is_some_and(|folder| self.below(&folder).next().is_some())
-    }
-
+    /// The files of the bundle whose directory is `root`.
     pub fn bundle_files(&self, label: &str, root: &str) -> Result<Files, Error> {
         let mut files = Files::new(label);
         for folder in Folder::BOTH {
-            let written = prefix_of(root) + folder.name();
-            let directory = self
-                .resolve(&written)
-                .ok_or_else(|| bad_link(&format!("{label}/{written}")))?;
-            let mut names: Vec<&str> = self
-                .below(&directory)
-                .filter_map(|rest| rest.split('/').next())
-                .collect();
-            names.sort_unstable();
-            names.dedup();
-            for name in names.into_iter().filter(|name| !Files::ignores(name)) {
-                let label = format!("{label}/{written}/{name}");
-                let path = self.resolve(&format!("{directory}/{name}"));
-                match path.as_ref().and_then(|path| self.0.get(path)) {
-                    Some(Entry::File(bytes)) => {
-                        files.add(NamedFile {
-                            folder,
-                            name: name.to_owned(),
-                            label,
-                            bytes: bytes.to_vec(),
-                        })?;
-                    }
+            let folder_path = join(root, folder.name());
+            let folder_label = format!("{label}/{folder_path}");
+            let Some(directory) = self.resolve(&folder_path) else {
+                return Err(bad_link(&folder_label).into());
+            };
+            for name in self.names_in(&directory) {
+                if Files::ignores(name) {
+                    continue;
+                }
+                let label = format!("{folder_label}/{name}");
+                match self.entry_at(&join(&directory, name)) {
+                    Some(Entry::File(bytes)) => files.add(NamedFile {
+                        folder,
+                        name: name.to_owned(),
+                        label,
+                        bytes: bytes.to_vec(),
+                    })?,
                     Some(Entry::Special) => files.refuse_special_file(&label),
                     Some(Entry::Directory) => files.skip_folder(&label),
-                    None if path.is_some_and(|path| self.below(&path).next().is_some()) => {
-                        files.skip_folder(&label)
-                    }
                     _ => files.findings.push(bad_link(&label)),
                 }
             }
         }
         Ok(files)
     }
+
+    /// What `path` leads to. A directory counts even if the archive lists only its contents.
+    fn entry_at(&self, path: &str) -> Option<Entry> {
+        let path = self.resolve(path)?;
+        match self.entries.get(&path) {
+            Some(entry) => Some(entry.clone()),
+            None if self.has_anything_below(&path) => Some(Entry::Directory),
+            None => None,
+        }
+    }
 }
 
 fn bad_link(label: &str) -> Finding {
+    let message = "this link leaves the archive or leads to no file";
     let hint = "store the file itself, as `tar --dereference` does";
-    Finding::new(
-        Code::UnsafePath,
-        "this link leaves the archive or leads to no file",
-        hint,
-    )
-    .in_file(label)
+    Finding::new(Code::UnsafePath, message, hint).in_file(label)
 }
