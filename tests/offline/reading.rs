@@ -1,4 +1,4 @@
-//! Bad and odd input.
+//! Bad and odd bundle directories: each is read, or refused with a place and a hint.
 
 use std::os::unix::fs::symlink;
 use std::process::Command;
@@ -12,7 +12,7 @@ use crate::support::{Ran, Scratch, finish, run};
 
 const CSV: &str = "manifests/minimal.clusterserviceversion.yaml";
 
-/// Plans `bundles/minimal` after `change`, under a memory cap of 1 GiB.
+/// Plans a copy of `bundles/minimal` after `change`. The copy is the scratch folder's `b`.
 fn plan_changed(change: impl FnOnce(&Scratch)) -> Ran {
     let scratch = Scratch::new();
     let bundle = scratch.copy("bundles/minimal", "b");
@@ -20,13 +20,32 @@ fn plan_changed(change: impl FnOnce(&Scratch)) -> Ran {
     capped(&bundle)
 }
 
+/// Fingerprints `source` under a memory cap of 1 GiB.
 pub fn capped(source: &str) -> Ran {
     let script = r#"ulimit -v 1048576; exec "$0" fingerprint "$1""#;
     finish(Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_installplan"), source]))
 }
 
+/// Plans a copy of `bundles/minimal` in which this file is added or replaced.
 fn with_file(name: &str, content: impl AsRef<[u8]>) -> Ran {
-    plan_changed(|scratch| drop(scratch.write(&format!("b/{name}"), content)))
+    plan_changed(|scratch| {
+        scratch.write(&format!("b/{name}"), content);
+    })
+}
+
+/// Plans a copy of `bundles/minimal` with `count` more manifests, each of `size` zero bytes.
+fn with_sparse_files(count: usize, size: u64) -> Ran {
+    plan_changed(|scratch| {
+        for index in 0..count {
+            let path = scratch.path(&format!("b/manifests/{index}"));
+            std::fs::File::create(path).unwrap().set_len(size).unwrap();
+        }
+    })
+}
+
+fn make_fifo(path: &str) {
+    let status = Command::new("mkfifo").arg(path).status().unwrap();
+    assert!(status.success());
 }
 
 #[test]
@@ -66,11 +85,8 @@ fn odd_files_are_skipped_and_change_nothing() {
         ("metadata/broken.yaml", "a: [", "file is skipped"),
     ] {
         let ran = with_file(name, content).exits(0).says(&[warning]);
-        assert_eq!(
-            (&ran.stdout, ran.stderr.is_empty()),
-            (&expected, warning.is_empty()),
-            "{name}"
-        );
+        assert_eq!(ran.stdout, expected, "{name}");
+        assert_eq!(ran.stderr.is_empty(), warning.is_empty(), "{name}");
     }
 }
 
@@ -125,28 +141,24 @@ fn links_stay_inside_and_only_regular_files_are_read() {
 
     plan_changed(|scratch| symlink("loop", scratch.path("b/manifests/loop")).unwrap())
         .refuses(&["manifests/loop"]);
-    let fifo = |path: String| assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
-    plan_changed(|scratch| fifo(scratch.path("b/manifests/pipe"))).refuses(&["not a regular file"]);
-    fifo(scratch.path("pipe"));
+    plan_changed(|scratch| make_fifo(&scratch.path("b/manifests/pipe")))
+        .refuses(&["not a regular file"]);
+    make_fifo(&scratch.path("pipe"));
     run(&format!("plan {}", scratch.path("pipe"))).refuses(&["not a regular file"]);
 }
 
 #[test]
-fn input_past_a_limit_is_refused_within_the_memory_cap() {
-    let level = |n: usize| {
-        format!(
-            "a{n}: &a{n} [{}]\n",
-            vec![format!("*a{}", n - 1); 9].join(",")
-        )
-    };
-    with_file(
-        "manifests/bomb.yaml",
-        format!(
-            "kind: A\na0: &a0 {{x: 1}}\n{}",
-            (1..12).map(level).collect::<String>()
-        ),
-    )
-    .refuses(&["aliases"]);
+fn an_alias_bomb_is_refused_within_the_memory_cap() {
+    let mut bomb = "kind: A\na0: &a0 {x: 1}\n".to_owned();
+    for level in 1..12 {
+        let aliases = vec![format!("*a{}", level - 1); 9].join(",");
+        bomb.push_str(&format!("a{level}: &a{level} [{aliases}]\n"));
+    }
+    with_file("manifests/bomb.yaml", bomb).refuses(&["aliases"]);
+}
+
+#[test]
+fn deep_nesting_is_refused_within_the_memory_cap() {
     for deep in [
         "[".repeat(100_000),
         "{\"a\":".repeat(100_000),
@@ -154,28 +166,23 @@ fn input_past_a_limit_is_refused_within_the_memory_cap() {
     ] {
         with_file("manifests/deep.yaml", deep).refuses(&["deeper than 200"]);
     }
-    let sparse = |scratch: &Scratch, name: &str, size: u64| {
-        std::fs::File::create(scratch.path(name))
-            .unwrap()
-            .set_len(size)
-            .unwrap()
-    };
-    plan_changed(|scratch| sparse(scratch, "b/manifests/big", (64 << 20) + 1)).refuses(&["64 MiB"]);
-    plan_changed(|scratch| {
-        (0..5).for_each(|n| sparse(scratch, &format!("b/manifests/{n}"), 60 << 20))
-    })
-    .refuses(&["256 MiB"]);
-    plan_changed(|scratch| {
-        (0..10_000).for_each(|n| sparse(scratch, &format!("b/manifests/{n}"), 0))
-    })
-    .refuses(&["10000 files"]);
+}
 
-    let (scratch, mut config_map) = (
-        Scratch::new(),
-        run("configmap bundles/minimal --gzip -o json").json(),
-    );
-    config_map["binaryData"]["bomb"] =
-        json!(BASE64_STANDARD.encode(BASE64_STANDARD.encode(gzip(&[0; 1 << 20]).repeat(2000))));
+#[test]
+fn too_large_or_too_many_files_are_refused_within_the_memory_cap() {
+    with_sparse_files(1, (64 << 20) + 1).refuses(&["64 MiB"]);
+    with_sparse_files(5, 60 << 20).refuses(&["256 MiB"]);
+    with_sparse_files(10_000, 0).refuses(&["10000 files"]);
+}
+
+#[test]
+fn bad_gzip_in_a_config_map_is_refused_within_the_memory_cap() {
+    let scratch = Scratch::new();
+    let mut config_map = run("configmap bundles/minimal --gzip -o json").json();
+    let bomb = gzip(&[0; 1 << 20]).repeat(2000);
+    // OLM encodes the gzip as base64, and `binaryData` encodes that again.
+    let stored = BASE64_STANDARD.encode(bomb);
+    config_map["binaryData"]["bomb"] = json!(BASE64_STANDARD.encode(stored));
     capped(&scratch.write("bomb.json", config_map.to_string())).refuses(&["bomb", "64 MiB"]);
     config_map["binaryData"]["bomb"] = json!("AAAA");
     capped(&scratch.write("broken.json", config_map.to_string())).refuses(&["`bomb` is cut short"]);
@@ -184,10 +191,10 @@ fn input_past_a_limit_is_refused_within_the_memory_cap() {
 #[test]
 fn a_value_at_the_nesting_limit_passes_every_command() {
     let scratch = Scratch::new();
-    let schema = (0..96).fold(
-        json!({"type": "string"}),
-        |inner, _| json!({"type": "object", "properties": {"a": inner}}),
-    );
+    let mut schema = json!({"type": "string"});
+    for _ in 0..96 {
+        schema = json!({"type": "object", "properties": {"a": schema}});
+    }
     let mut deep = crate::support::draft::crd("example.com");
     deep["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = schema;
     let bundle = Draft::new("deep", "1.0.0")

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
+use serde_json::{Value, json};
 use support::images::{digest, layout, tar};
 use support::proxy::{self, Request, Response};
 use support::tools::{self, Guard, eventually};
@@ -16,6 +16,14 @@ use support::{Ran, Scratch, command, files_of, finish, run};
 const LOGIN: &str = "tester:open-sesame";
 const HTPASSWD: &str = "tester:$2b$04$seA/JoZOMfvQ6//HuadTwu4i3J1fxIBEHOgRmTDHFx2B2Dgtok8.i\n";
 
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    /// Plain HTTP, without a login.
+    Public,
+    /// TLS and a login.
+    Private,
+}
+
 struct Registry {
     address: String,
     _server: Guard,
@@ -23,8 +31,8 @@ struct Registry {
 }
 
 impl Registry {
-    /// Starts it, and pushes `bundles/vault` as `vault:v1`. A private one has TLS and a login.
-    fn start(private: bool) -> Option<Self> {
+    /// Starts it, and pushes `bundles/vault` as `vault:v1`. Gives `None` if a tool is missing.
+    fn start(access: Access) -> Option<Self> {
         let program = ["docker-registry", "registry"]
             .into_iter()
             .find(|name| tools::find(name).is_some())
@@ -35,11 +43,17 @@ impl Registry {
         ) {
             return None;
         }
-        let (scratch, address) = (Scratch::new(), format!("127.0.0.1:{}", tools::free_port()));
-        let mut config = json!({"version": "0.1", "storage": {"filesystem": {"rootdirectory": scratch.path("store")}}, "http": {"addr": address}});
-        if private {
-            let certificate = "req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt -subj /CN=test \
-                -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
+        let scratch = Scratch::new();
+        let address = format!("127.0.0.1:{}", tools::free_port());
+        let mut config = json!({
+            "version": "0.1",
+            "storage": {"filesystem": {"rootdirectory": scratch.path("store")}},
+            "http": {"addr": address},
+        });
+        if access == Access::Private {
+            let certificate = "req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt \
+                -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
+                -addext basicConstraints=critical,CA:FALSE";
             tools::call("openssl", &scratch.path(""), certificate);
             config["http"]["tls"] = json!({"certificate": "tls.crt", "key": "tls.key"});
             config["auth"] =
@@ -79,7 +93,7 @@ impl Registry {
         format!("docker://{}/vault{version}", self.address)
     }
 
-    /// Pulls through a proxy, which gets each request and a way to have the real registry answer it.
+    /// Pulls through a proxy. `meddle` gets each request, and a function for the real answer.
     fn pull_through(
         &self,
         meddle: impl Fn(&Request, &dyn Fn() -> Response) -> Option<Response> + Send + Sync + 'static,
@@ -98,7 +112,7 @@ fn expected() -> String {
 
 #[test]
 fn every_form_that_skopeo_writes_has_the_directorys_fingerprint() {
-    let Some(registry) = Registry::start(false) else {
+    let Some(registry) = Registry::start(Access::Public) else {
         return;
     };
     registry.copy(
@@ -113,12 +127,16 @@ fn every_form_that_skopeo_writes_has_the_directorys_fingerprint() {
         "oci:chunked:v1",
     );
     let pinned = std::fs::read_to_string(registry.scratch.path("digest")).unwrap();
-    let images =
-        [":v1", ":docker", &format!("@{}", pinned.trim())].map(|version| registry.image(version));
-    for source in images
-        .into_iter()
-        .chain(["docker.tar", "oci.tar", "zstd", "chunked"].map(|name| registry.scratch.path(name)))
-    {
+    let sources = [
+        registry.image(":v1"),
+        registry.image(":docker"),
+        registry.image(&format!("@{}", pinned.trim())),
+        registry.scratch.path("docker.tar"),
+        registry.scratch.path("oci.tar"),
+        registry.scratch.path("zstd"),
+        registry.scratch.path("chunked"),
+    ];
+    for source in sources {
         assert_eq!(
             run(&format!("fingerprint --plain-http {source}")).ok(),
             expected(),
@@ -142,95 +160,78 @@ fn every_form_that_skopeo_writes_has_the_directorys_fingerprint() {
     .refuses(&["its digest is"]);
 }
 
+/// Pulls with `config` stored as `file` in a new folder, which `variable` points at.
+fn pull_with_config(registry: &Registry, variable: &str, file: &str, config: &Value) -> Ran {
+    let folder = Scratch::new();
+    folder.write(file, config.to_string());
+    let ca_file = registry.scratch.path("tls.crt");
+    let mut command = command(["fingerprint", "--ca-file", &ca_file, &registry.image(":v1")]);
+    command.env(variable, folder.path(""));
+    command.env("PATH", registry.scratch.path("bin"));
+    finish(&mut command).never_says("sesame")
+}
+
+fn stored_login(host: &str, login: &str) -> Value {
+    json!({"auths": {host: {"auth": BASE64_STANDARD.encode(login)}}})
+}
+
 #[test]
 fn a_login_comes_from_dockers_or_podmans_files_or_their_helper() {
-    let Some(registry) = Registry::start(true) else {
+    let Some(registry) = Registry::start(Access::Private) else {
         return;
     };
-    let (scratch, host) = (&registry.scratch, &registry.address);
-    let helper = scratch.write(
+    let host = &registry.address;
+    let helper = registry.scratch.write(
         "bin/docker-credential-test",
         "#!/bin/sh\nread host\necho '{\"Username\":\"tester\",\"Secret\":\"open-sesame\"}'\n",
     );
     std::fs::set_permissions(helper, PermissionsExt::from_mode(0o755)).unwrap();
-    let pull = |variable: &str, file: &str, config: serde_json::Value| {
-        let home = Scratch::new();
-        home.write(file, config.to_string());
-        let mut command = command([
-            "fingerprint",
-            "--ca-file",
-            &scratch.path("tls.crt"),
-            &registry.image(":v1"),
-        ]);
-        finish(
-            command
-                .env(variable, home.path(""))
-                .env("PATH", scratch.path("bin")),
-        )
-        .never_says("sesame")
-    };
-    let stored = |login: &str| json!({"auths": {host: {"auth": BASE64_STANDARD.encode(login)}}});
-    assert_eq!(
-        pull("HOME", ".docker/config.json", stored(LOGIN)).ok(),
-        expected()
-    );
-    assert_eq!(
-        pull("XDG_RUNTIME_DIR", "containers/auth.json", stored(LOGIN)).ok(),
-        expected()
-    );
-    assert_eq!(
-        pull(
-            "DOCKER_CONFIG",
-            "config.json",
-            json!({"credHelpers": {host: "test"}})
-        )
-        .ok(),
-        expected()
-    );
-    pull(
-        "DOCKER_CONFIG",
-        "config.json",
-        stored("tester:close-sesame"),
-    )
-    .refuses(&["refused access", "stored login was used"]);
-    pull(
-        "DOCKER_CONFIG",
-        "config.json",
-        json!({"credsStore": "absent"}),
-    )
-    .refuses(&["helper that cannot be run", "docker login"]);
+
+    let stored = stored_login(host, LOGIN);
+    let from_helper = json!({"credHelpers": {host: "test"}});
+    for (variable, file, config) in [
+        ("HOME", ".docker/config.json", &stored),
+        ("XDG_RUNTIME_DIR", "containers/auth.json", &stored),
+        ("DOCKER_CONFIG", "config.json", &from_helper),
+    ] {
+        let ran = pull_with_config(&registry, variable, file, config);
+        assert_eq!(ran.ok(), expected(), "{variable}");
+    }
+
+    let wrong_password = stored_login(host, "tester:close-sesame");
+    pull_with_config(&registry, "DOCKER_CONFIG", "config.json", &wrong_password)
+        .refuses(&["refused access", "stored login was used"]);
+    let missing_helper = json!({"credsStore": "absent"});
+    pull_with_config(&registry, "DOCKER_CONFIG", "config.json", &missing_helper)
+        .refuses(&["helper that cannot be run", "docker login"]);
     run(&format!("plan {}", registry.image(":v1"))).refuses(&["--ca-file"]);
+}
+
+fn header<'r>(request: &'r Request, wanted: &str) -> &'r str {
+    let found = request.headers.iter().find(|(name, _)| name == wanted);
+    found.map_or("", |(_, value)| value)
 }
 
 #[test]
 fn a_bearer_challenge_is_answered() {
-    let Some(registry) = Registry::start(false) else {
+    let Some(registry) = Registry::start(Access::Public) else {
         return;
     };
     let ran = registry.pull_through(|request, real| {
-        let header = |name: &str| {
-            request
-                .headers
-                .iter()
-                .find(|header| header.0 == name)
-                .map_or("", |header| &header.1)
-        };
-        let challenge = format!(
-            r#"Bearer realm="http://{}/token",service="test""#,
-            header("host")
-        );
-        Some(match header("authorization") {
-            "Bearer granted" => real(),
-            _ if request
-                .path
-                .starts_with("/token?service=test&scope=repository") =>
-            {
-                Response::new(200, r#"{"token":"granted"}"#)
-            }
-            _ => Response {
-                headers: vec![("www-authenticate".into(), challenge)],
-                ..Response::new(401, "")
-            },
+        if header(request, "authorization") == "Bearer granted" {
+            return Some(real());
+        }
+        if request
+            .path
+            .starts_with("/token?service=test&scope=repository")
+        {
+            return Some(Response::new(200, r#"{"token":"granted"}"#));
+        }
+        let host = header(request, "host");
+        let challenge = format!(r#"Bearer realm="http://{host}/token",service="test""#);
+        Some(Response {
+            headers: vec![("www-authenticate".into(), challenge)],
+            ..Response::new(401, "")
         })
     });
     assert_eq!(ran.ok(), expected());
@@ -238,7 +239,7 @@ fn a_bearer_challenge_is_answered() {
 
 #[test]
 fn passing_faults_are_retried_and_lasting_ones_reported() {
-    let Some(registry) = Registry::start(false) else {
+    let Some(registry) = Registry::start(Access::Public) else {
         return;
     };
     let count = AtomicUsize::new(0);
@@ -260,11 +261,9 @@ fn passing_faults_are_retried_and_lasting_ones_reported() {
         .refuses(&["limit of 4 MiB"]);
     let cut = registry.pull_through(|request, real| {
         let mut response = real();
-        response.body.truncate(if request.path.contains("/blobs/") {
-            100
-        } else {
-            usize::MAX
-        });
+        if request.path.contains("/blobs/") {
+            response.body.truncate(100);
+        }
         Some(response)
     });
     cut.refuses(&["cut short or corrupt"]);
@@ -290,7 +289,7 @@ fn passing_faults_are_retried_and_lasting_ones_reported() {
 
 #[test]
 fn a_registry_that_stalls_is_given_up() {
-    let Some(registry) = Registry::start(false) else {
+    let Some(registry) = Registry::start(Access::Public) else {
         return;
     };
     registry
