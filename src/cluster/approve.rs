@@ -1,15 +1,14 @@
 //! Approves a plan only if it is the one that was reviewed.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::api::{Api, Collection};
-use super::{Cluster, Error, ErrorKind};
-use crate::finding::Place;
-use crate::object::Fields;
-use crate::plan::{Fingerprint, Plan, saved};
+use super::api::Api;
+use super::live_plan::InstallPlans;
+use super::{Cluster, Error, Phase, status};
+use crate::plan::{Fingerprint, Plan};
 
 /// The result of [`Cluster::approve`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Review {
     /// The plan matches, and is now approved.
@@ -21,82 +20,44 @@ pub enum Review {
 }
 
 impl Cluster {
-    /// Reads an InstallPlan, ours or OLM's own, with the ConfigMaps that it refers to. No annotation is trusted.
-    pub async fn live_plan(&self, namespace: &str, name: &str) -> Result<Plan, Error> {
-        let api = self.api();
-        resolve(&api, &fetch(&api, namespace, name).await?.1).await
-    }
-
-    /// Approves the InstallPlan if its live steps have the expected fingerprint, and have it still when that is written.
+    /// Approves the InstallPlan if its live steps have the expected fingerprint. Steps that change
+    /// between the check and the approval are checked again.
     pub async fn approve(
         &self,
         namespace: &str,
         name: &str,
         expected: Fingerprint,
     ) -> Result<Review, Error> {
-        let api = &self.api();
-        let attempt = || async move {
-            let (plans, live) = fetch(api, namespace, name).await?;
-            let plan = resolve(api, &live).await?;
-            if plan.fingerprint() != expected {
-                return Ok(Review::Differs(Box::new(plan)));
-            }
-            if live["status"]["phase"] == "Failed" {
-                let message = format!(
-                    "the plan {name} has failed, and never runs again: {}",
-                    super::wait::explanation(&live)
-                );
-                return Err(Error::refused(
-                    message,
-                    "remove the cause, and submit again with retry turned on",
-                )
-                .with_kind(ErrorKind::PlanFailed));
-            }
-            if live["spec"]["approved"] == true {
-                return Ok(Review::AlreadyApproved);
-            }
-            let guard = json!({"uid": live["metadata"]["uid"], "resourceVersion": live["metadata"]["resourceVersion"]});
-            api.merge(
-                &plans,
-                name,
-                &json!({"metadata": guard, "spec": {"approved": true}}),
-            )
-            .await?;
-            Ok(Review::Approved)
-        };
-        api.until_no_conflict(attempt).await
+        let api = self.api();
+        let install_plans = InstallPlans::discover(&api, namespace).await?;
+        api.until_no_conflict(|| approve_if_expected(&api, &install_plans, name, expected))
+            .await
     }
 }
 
-async fn fetch(api: &Api, namespace: &str, name: &str) -> Result<(Collection, Value), Error> {
-    let plans = api.olm_collection("InstallPlan", namespace).await?;
-    let live = api.get(&plans, name).await?.ok_or_else(|| {
-        let hint = format!("list them with `kubectl get installplans -n {namespace}`");
-        Error::refused(
-            format!("the namespace {namespace} has no InstallPlan {name}"),
-            hint,
-        )
-    })?;
-    if live["status"]["plan"].is_blank() {
-        return Err(Error::refused(
-            format!("the plan {name} has no steps yet"),
-            "try again when OLM or `submit` has written them",
-        ));
+async fn approve_if_expected(
+    api: &Api,
+    install_plans: &InstallPlans<'_>,
+    name: &str,
+    expected: Fingerprint,
+) -> Result<Review, Error> {
+    let live = install_plans.get_with_steps(name).await?;
+    let plan = live.to_plan(api).await?;
+    if plan.fingerprint() != expected {
+        return Ok(Review::Differs(Box::new(plan)));
     }
-    Ok((plans, live))
-}
-
-pub(super) async fn resolve(api: &Api, install_plan: &Value) -> Result<Plan, Error> {
-    let mut config_maps = Vec::new();
-    for (namespace, name) in saved::referenced_config_maps(install_plan) {
-        let found = api
-            .get(&Collection::config_maps(Some(&namespace)), &name)
-            .await?;
-        config_maps.extend(found.map(|config_map| (config_map, Place::named("configmaps"))));
+    if live.typed.status.phase == Phase::Failed {
+        return Err(status::has_failed(name, &live.typed.status));
     }
-    let place = Place::named(&format!(
-        "installplans[{}]",
-        install_plan["metadata"]["name"].text()
-    ));
-    Ok(saved::read(install_plan, &place, &config_maps)?)
+    if live.typed.spec.approved {
+        return Ok(Review::AlreadyApproved);
+    }
+    // The UID and the resource version make the write a conflict if the plan has changed.
+    let metadata = &live.typed.metadata;
+    let patch = json!({
+        "metadata": {"uid": metadata.uid, "resourceVersion": metadata.resource_version},
+        "spec": {"approved": true},
+    });
+    api.merge(&install_plans.collection, name, &patch).await?;
+    Ok(Review::Approved)
 }

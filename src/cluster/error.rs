@@ -96,8 +96,7 @@ pub enum ErrorKind {
     PlanHasNoSteps,
     /// An InstallPlan of this name exists with another fingerprint, approval or steps.
     PlanDiffers,
-    /// The InstallPlan has another controller than the one that the caller asks for.
-    AlreadyOwned,
+
     /// The InstallPlan is complete, but one of its CSVs is gone.
     CsvGone,
     /// A CSV of this name exists with other content, which OLM would keep.

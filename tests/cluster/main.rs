@@ -4,6 +4,7 @@ mod agreement;
 mod apply;
 mod approve;
 mod corpus;
+mod events;
 mod faults;
 mod library;
 mod pruning;

@@ -10,7 +10,7 @@ use crate::support::tools::{Guard, eventually};
 use crate::support::{Dice, finish, yaml};
 
 /// Does what OLM would with the plan's first step, and completes the plan.
-fn complete(space: &Space<'_>) -> String {
+pub fn complete(space: &Space<'_>) -> String {
     let (plan, resource) = space.only_plan();
     let mut csv: Value = serde_json::from_str(
         plan["status"]["plan"][0]["resource"]["manifest"]
@@ -369,5 +369,27 @@ fn the_example_operator_creates_one_plan_for_twenty_shuffled_config_maps() {
     eventually("every copy is reconciled", || {
         (0..20).all(|index| log().contains(&format!("copy-{index}: install-")))
     });
-    assert_eq!(space.only_plan().0["status"]["phase"], "Installing");
+    let (plan, resource) = space.only_plan();
+    assert_eq!(plan["status"]["phase"], "Installing");
+    assert_eq!(
+        plan["metadata"]["ownerReferences"]
+            .as_array()
+            .unwrap()
+            .len(),
+        20
+    );
+
+    // From here on only the InstallPlan changes, so the operator acts because it owns that.
+    space.patch(
+        &format!("{resource}/status"),
+        "{status: {message: no OperatorGroup}}",
+    );
+    eventually("the stall is reported", || {
+        log().contains("copy-7: no OperatorGroup")
+    });
+    complete(&space);
+    eventually("the install is recorded", || {
+        let annotations = &space.get("configmaps/copy-7")["metadata"]["annotations"];
+        annotations["example.com/installed"] == plan["spec"]["clusterServiceVersionNames"][0]
+    });
 }

@@ -46,6 +46,12 @@ impl Api {
         collection.ok_or(Error::OlmMissing(kind))
     }
 
+    /// Whether the cluster serves this kind, and outside of any namespace.
+    pub async fn is_cluster_scoped(&self, api_version: &str, kind: &str) -> Result<bool, Error> {
+        let resource = self.resource(api_version, kind).await?;
+        Ok(resource.is_some_and(|resource| !resource.namespaced))
+    }
+
     /// The API versions that the cluster serves for a named group, such as `apps/v1`.
     pub async fn api_versions_of(&self, group: &str) -> Result<Vec<String>, Error> {
         let served: APIGroupList = self.fetch("/apis").await?;
