@@ -35,6 +35,8 @@ pub mod cli;
 #[cfg(feature = "cluster")]
 pub mod cluster;
 pub mod diff;
+#[cfg(any(test, doctest))]
+mod doc_pages;
 mod finding;
 pub mod graph;
 mod load;
