@@ -29,7 +29,7 @@ mod writer;
 use std::sync::Arc;
 
 pub(crate) use error::SyntaxError;
-pub(crate) use text::{Decoded, decode};
+pub(crate) use text::decode;
 pub(crate) use tree::{Node, Note, Tree};
 pub(crate) use writer::to_yaml;
 
