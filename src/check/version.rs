@@ -1,4 +1,4 @@
-//! A Kubernetes release.
+//! The Kubernetes release that bundles are checked against.
 
 use std::fmt;
 use std::str::FromStr;
@@ -28,21 +28,21 @@ impl FromStr for KubeVersion {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let minor = text
-            .trim_start_matches('v')
-            .strip_prefix("1.")
-            .and_then(|rest| rest.split('.').next()?.parse().ok());
-        let invalid = || {
-            Finding::new(
-                Code::InvalidOption,
-                format!("`{text}` is no Kubernetes version"),
-                "write it as 1.34",
-            )
-        };
-        minor
-            .map(|minor| Self { minor })
-            .ok_or_else(|| invalid().into())
+        match minor_release(text) {
+            Some(minor) => Ok(Self { minor }),
+            None => {
+                let message = format!("`{text}` is no Kubernetes version");
+                Err(Finding::new(Code::InvalidOption, message, "write it as 1.34").into())
+            }
+        }
     }
+}
+
+/// The 34 of `1.34` or `v1.34.2`.
+fn minor_release(version: &str) -> Option<u64> {
+    let after_major = version.trim_start_matches('v').strip_prefix("1.")?;
+    let minor = after_major.split('.').next()?;
+    minor.parse().ok()
 }
 
 impl fmt::Display for KubeVersion {

@@ -1,97 +1,130 @@
-//! ConfigMaps and Secrets.
+//! The rules for ConfigMaps and Secrets.
 
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::objects;
 use crate::bundle::config_map::MAX_SIZE;
-use crate::check::cursor::Cursor;
+use crate::check::Subject;
+use crate::finding::Code;
 use crate::object::{Fields, NameRule};
 
-/// The bytes under each key, as the server stores them.
+/// The two fields in which a ConfigMap or a Secret holds its data.
+struct DataFields {
+    base64: &'static str,
+    plain: &'static str,
+}
+
+impl DataFields {
+    fn of(object: &Value) -> Self {
+        if object["kind"] == "Secret" {
+            Self {
+                base64: "data",
+                plain: "stringData",
+            }
+        } else {
+            Self {
+                base64: "binaryData",
+                plain: "data",
+            }
+        }
+    }
+}
+
+/// The bytes under each key of a ConfigMap or a Secret, as the server stores them.
 pub(in crate::check) fn contents(object: &Value) -> BTreeMap<&str, Vec<u8>> {
-    let (encoded, plain) = if object["kind"] == "Secret" {
-        ("data", "stringData")
-    } else {
-        ("binaryData", "data")
-    };
-    let decode = |value: &Value| {
-        BASE64_STANDARD
-            .decode(value.text().replace(['\r', '\n'], ""))
-            .unwrap_or_default()
-    };
-    let decoded = object[encoded]
-        .entries()
-        .map(|(key, value)| (key, decode(value)));
-    decoded
-        .chain(
-            object[plain]
-                .entries()
-                .map(|(key, value)| (key, value.text().into())),
-        )
-        .collect()
+    let fields = DataFields::of(object);
+    let mut contents = BTreeMap::new();
+    for (key, value) in object[fields.base64].entries() {
+        // Go's decoder skips line breaks. Text that is not base64 is reported as a wrong type.
+        let encoded = value.text().replace(['\r', '\n'], "");
+        contents.insert(key, BASE64_STANDARD.decode(encoded).unwrap_or_default());
+    }
+    for (key, value) in object[fields.plain].entries() {
+        contents.insert(key, value.text().into());
+    }
+    contents
 }
 
-fn keys_and_size(object: &Cursor<'_>, sections: [&'static str; 2]) {
-    for (key, value) in sections
-        .into_iter()
-        .flat_map(|section| object.get(section).entries())
-    {
-        value.judge_name("has the key", key, NameRule::DataKey);
-    }
-    let size: usize = contents(object.value).values().map(Vec::len).sum();
-    if size > MAX_SIZE {
-        object.fail(
-            format!("holds {size} bytes, and the limit is {MAX_SIZE}"),
-            "split it, or put the data into an image",
-        );
+/// Finds a key that could not be a file's name when the object is mounted.
+pub(super) fn key_invalid(subject: &Subject<'_>) {
+    for object in objects::of_kinds(subject, &["ConfigMap", "Secret"], Code::DataInvalid) {
+        let fields = DataFields::of(object.value);
+        for field in [fields.base64, fields.plain] {
+            for (key, value) in object.get(field).entries() {
+                value.judge_name("has the key", key, NameRule::DataKey);
+            }
+        }
     }
 }
 
-pub(super) fn config_map(config_map: &Cursor<'_>) {
-    keys_and_size(config_map, ["data", "binaryData"]);
-    for (_, value) in config_map
-        .get("binaryData")
-        .entries()
-        .filter(|(key, _)| config_map.value["data"].get(key).is_some())
-    {
-        value.fail("is also in `data`", "remove one of the two");
+/// Finds more data than the server allows in one ConfigMap or Secret.
+pub(super) fn data_too_large(subject: &Subject<'_>) {
+    for object in objects::of_kinds(subject, &["ConfigMap", "Secret"], Code::DataInvalid) {
+        let size: usize = contents(object.value).values().map(Vec::len).sum();
+        if size > MAX_SIZE {
+            object.fail(
+                format!("holds {size} bytes, and the limit is {MAX_SIZE}"),
+                "split it, or put the data into an image",
+            );
+        }
     }
 }
 
-pub(super) fn secret(secret: &Cursor<'_>) {
-    keys_and_size(secret, ["data", "stringData"]);
-    let (kind, contents) = (secret.get("type"), contents(secret.value));
-    let has = |key: &str| contents.contains_key(key);
-    let has_json = |key: &str| {
-        contents
-            .get(key)
-            .is_some_and(|bytes| serde_json::from_slice::<serde_json::Map<_, _>>(bytes).is_ok())
-    };
-    let account =
-        secret.value["metadata"]["annotations"]["kubernetes.io/service-account.name"].text();
-    let needed = match kind
-        .text()
-        .strip_prefix("kubernetes.io/")
-        .unwrap_or_default()
-    {
-        "tls" if !has("tls.crt") || !has("tls.key") => "the keys tls.crt and tls.key",
-        "basic-auth" if !has("username") && !has("password") => "the key username or password",
-        "ssh-auth" if contents.get("ssh-privatekey").is_none_or(Vec::is_empty) => {
-            "the key ssh-privatekey"
+/// Finds a key that a ConfigMap has twice. In a Secret that is allowed, and `stringData` wins.
+pub(super) fn key_in_data_and_binary_data(subject: &Subject<'_>) {
+    for config_map in objects::of_kinds(subject, &["ConfigMap"], Code::DataInvalid) {
+        for (key, value) in config_map.get("binaryData").entries() {
+            if config_map.value["data"].get(key).is_some() {
+                value.fail("is also in `data`", "remove one of the two");
+            }
         }
-        "dockercfg" if !has_json(".dockercfg") => "JSON under the key .dockercfg",
-        "dockerconfigjson" if !has_json(".dockerconfigjson") => {
-            "JSON under the key .dockerconfigjson"
+    }
+}
+
+/// Finds a Secret of a built-in type without the keys or annotation that the server asks of it.
+pub(super) fn secret_lacks_what_its_type_needs(subject: &Subject<'_>) {
+    for secret in objects::of_kinds(subject, &["Secret"], Code::DataInvalid) {
+        if let Some(needed) = unmet_need(secret.value) {
+            let secret_type = secret.get("type");
+            secret_type.fail(
+                format!("is {}, which needs {needed}", secret_type.text()),
+                "add that, or use the type Opaque",
+            );
         }
-        "service-account-token" if account.is_empty() => {
-            "the annotation kubernetes.io/service-account.name"
+    }
+}
+
+/// Describes what the Secret's type needs, if the Secret lacks it.
+fn unmet_need(secret: &Value) -> Option<&'static str> {
+    let data = contents(secret);
+    let account = &secret["metadata"]["annotations"]["kubernetes.io/service-account.name"];
+    match secret["type"].text().strip_prefix("kubernetes.io/")? {
+        "tls" if !data.contains_key("tls.crt") || !data.contains_key("tls.key") => {
+            Some("the keys tls.crt and tls.key")
         }
-        _ => return,
-    };
-    kind.fail(
-        format!("is {}, which needs {needed}", kind.text()),
-        "add that, or use the type Opaque",
-    );
+        "basic-auth" if !data.contains_key("username") && !data.contains_key("password") => {
+            Some("the key username or password")
+        }
+        "ssh-auth" if data.get("ssh-privatekey").is_none_or(Vec::is_empty) => {
+            Some("the key ssh-privatekey")
+        }
+        "dockercfg" if !has_json_object(&data, ".dockercfg") => {
+            Some("JSON under the key .dockercfg")
+        }
+        "dockerconfigjson" if !has_json_object(&data, ".dockerconfigjson") => {
+            Some("JSON under the key .dockerconfigjson")
+        }
+        "service-account-token" if account.text().is_empty() => {
+            Some("the annotation kubernetes.io/service-account.name")
+        }
+        _ => None,
+    }
+}
+
+fn has_json_object(data: &BTreeMap<&str, Vec<u8>>, key: &str) -> bool {
+    data.get(key)
+        .is_some_and(|bytes| serde_json::from_slice::<Map<_, _>>(bytes).is_ok())
 }

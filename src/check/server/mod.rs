@@ -1,12 +1,19 @@
-//! What the API server refuses. `tests/cluster/agreement.rs` holds each rule to a real one.
+//! What the API server refuses.
+//!
+//! A rule is a function that is named for what it finds. It picks the objects that it is about
+//! (see [`objects`]), walks them with a cursor, and reports each fault at its field.
+//!
+//! To add a rule, write the function in the file for its kind, list it in [`RULES`], and add a
+//! faulty object and a near miss to `tests/data/faults/create.txt`. The tests then hold both the
+//! rule and a real API server to that row.
 
-mod cel;
-mod containers;
+mod api_version;
 mod crd;
 pub(super) mod data;
-mod defaults;
 mod deployment;
 pub(super) mod metadata;
+mod network_policy;
+mod objects;
 mod policy;
 pub(super) mod ports;
 mod rbac;
@@ -15,107 +22,78 @@ mod service;
 mod types;
 
 use super::Subject;
-use super::cursor::Cursor;
-use crate::finding::Code;
-use crate::object::kinds::{self, OlmKind};
+use deployment::{containers, pod, scheduling};
 
-pub(super) const RULES: &[fn(&Subject<'_>)] = &[objects, deployment::deployments];
-
-const ETCD_LIMIT: usize = 3 << 19;
-
-/// Old versions of the kinds that OLM sends as written, and the minor release that removed each.
-const REMOVED: [(&str, &str, u64); 5] = [
-    ("apiextensions.k8s.io/v1beta1", kinds::CRD, 22),
-    ("policy/v1beta1", "PodDisruptionBudget", 25),
-    ("scheduling.k8s.io/v1beta1", "PriorityClass", 22),
-    ("scheduling.k8s.io/v1alpha1", "PriorityClass", 17),
-    ("extensions/v1beta1", "NetworkPolicy", 16),
+pub(super) const RULES: &[fn(&Subject<'_>)] = &[
+    // Objects of any kind.
+    objects::object_too_large,
+    api_version::api_version_ignored,
+    api_version::api_version_not_served,
+    types::field_unknown_or_of_wrong_type,
+    metadata::object_name_invalid,
+    metadata::csv_name_too_long,
+    metadata::object_labels_or_annotations_invalid,
+    metadata::owner_reference_without_uid,
+    // CustomResourceDefinitions.
+    crd::group_invalid,
+    crd::name_is_not_plural_and_group,
+    crd::resource_names_invalid,
+    crd::scope_invalid,
+    crd::unknown_fields_preserved_everywhere,
+    crd::versions_invalid,
+    crd::not_one_storage_version,
+    crd::schema_missing,
+    crd::printer_column_invalid,
+    crd::scale_path_invalid,
+    crd::selectable_field_not_scalar,
+    crd::conversion_invalid,
+    schema::schema_invalid,
+    // The Deployments of the CSV.
+    deployment::name_invalid_or_repeated,
+    deployment::labels_or_annotations_invalid,
+    deployment::count_out_of_range,
+    deployment::selector_empty_or_invalid,
+    deployment::selector_does_not_match_template,
+    deployment::strategy_invalid,
+    pod::setting_invalid,
+    pod::security_context_invalid,
+    pod::volume_invalid,
+    pod::volume_mount_invalid,
+    scheduling::toleration_invalid,
+    scheduling::spread_constraint_invalid,
+    scheduling::node_affinity_invalid,
+    scheduling::pod_affinity_invalid,
+    containers::no_container,
+    containers::name_invalid_or_repeated,
+    containers::image_missing_or_padded,
+    containers::policy_unknown,
+    containers::port_invalid,
+    containers::environment_invalid,
+    containers::resources_invalid,
+    containers::probe_invalid,
+    containers::probe_or_hook_in_init_container,
+    containers::privileged_without_escalation,
+    // Services.
+    service::setting_invalid,
+    service::external_policy_on_internal_service,
+    service::address_does_not_fit_type,
+    service::no_port,
+    service::port_invalid,
+    service::node_port_on_cluster_ip_service,
+    // Roles and bindings.
+    rbac::policy_rule_invalid,
+    rbac::aggregation_rule_invalid,
+    rbac::role_ref_invalid,
+    rbac::binding_subject_invalid,
+    // ConfigMaps and Secrets.
+    data::key_invalid,
+    data::data_too_large,
+    data::key_in_data_and_binary_data,
+    data::secret_lacks_what_its_type_needs,
+    // Policies.
+    policy::disruption_budget_invalid,
+    policy::priority_class_invalid,
+    network_policy::target_invalid,
+    network_policy::port_invalid,
+    network_policy::peer_invalid,
 ];
-
-fn objects(subject: &Subject<'_>) {
-    for &step in &subject.new.steps {
-        let Some(known) = kinds::olm_kind(&step.object().kind) else {
-            continue;
-        };
-        let object = subject.at(step, Code::WrongType);
-        metadata::object(&object);
-        let size = step.body.to_json().len();
-        if size > ETCD_LIMIT {
-            let hint = "shrink it, for example by generating CRDs without descriptions";
-            object.coded(Code::ObjectTooLarge).fail(
-                format!("has {size} bytes as JSON, and etcd stores {ETCD_LIMIT}"),
-                hint,
-            );
-        }
-        if !is_current(subject, &object, known) {
-            continue;
-        }
-        if !step.is_generated() {
-            types::object(&object);
-        }
-        match known.kind {
-            kinds::CRD => crd::check(&object.coded(Code::CrdInvalid)),
-            "Service" => service::check(&object.coded(Code::ServiceInvalid)),
-            "Role" | "ClusterRole" => rbac::role(&object.coded(Code::RbacInvalid)),
-            "RoleBinding" | "ClusterRoleBinding" if !step.is_generated() => {
-                rbac::binding(&object.coded(Code::RbacInvalid))
-            }
-            "ConfigMap" => data::config_map(&object.coded(Code::DataInvalid)),
-            "Secret" => data::secret(&object.coded(Code::DataInvalid)),
-            "PodDisruptionBudget" => policy::disruption_budget(&object.coded(Code::PolicyInvalid)),
-            "PriorityClass" => policy::priority_class(&object.coded(Code::PolicyInvalid)),
-            "NetworkPolicy" => policy::network_policy(&object.coded(Code::PolicyInvalid)),
-            _ => {}
-        }
-    }
-}
-
-/// Reports an API version that is not served. The other rules know only the current one.
-fn is_current(subject: &Subject<'_>, object: &Cursor<'_>, known: &OlmKind) -> bool {
-    let stated = object.get("apiVersion").coded(Code::ApiRemoved);
-    // Kinds from CRDs have whatever versions the cluster gives them.
-    let is_built_in = known.kind == kinds::CRD || REMOVED.iter().any(|row| row.1 == known.kind);
-    if stated.text() == known.api_version {
-        return true;
-    }
-    if known.typed && known.kind != kinds::CRD {
-        // A CSV without one has its own error.
-        if known.kind != kinds::CSV || stated.is_set() {
-            let problem = format!(
-                "is `{}`, but OLM installs the object as a {} of {}",
-                stated.text(),
-                known.kind,
-                known.api_version
-            );
-            let hint = format!(
-                "write `apiVersion: {}`; if it is a sample custom resource, move it to alm-examples",
-                known.api_version
-            );
-            stated.coded(Code::ApiVersionIgnored).fail(problem, hint);
-        }
-        return true;
-    }
-    let hint = format!("convert it to {}", known.api_version);
-    match REMOVED
-        .iter()
-        .find(|row| (row.0, row.1) == (stated.text(), known.kind))
-    {
-        Some(&(_, _, minor)) if subject.kube_version.minor < minor => {}
-        Some((version, _, minor)) => stated.fail(
-            format!("is {version}, which Kubernetes 1.{minor} removed"),
-            hint,
-        ),
-        None if stated.text().is_empty() => stated.fail(
-            "is missing",
-            format!("add `apiVersion: {}`", known.api_version),
-        ),
-        None if is_built_in || object.step.object().group != known.group() => {
-            stated.fail(
-                format!("is {}, which serves no {}", stated.text(), known.kind),
-                hint,
-            );
-        }
-        None => {}
-    }
-    false
-}

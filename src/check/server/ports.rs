@@ -1,30 +1,40 @@
-//! Port numbers, names and protocols.
+//! Judgements of port numbers, names and protocols, for the rules of every kind that has ports.
 
 use crate::check::cursor::Cursor;
+use crate::object::NameRule;
 
+pub(super) const MAX_PORT: i64 = 65535;
+const MAX_NAME_LENGTH: usize = 15;
+
+/// Reports a port that is missing or out of range.
 pub(super) fn number(port: &Cursor<'_>) {
-    port.required("give a port from 1 to 65535")
-        .in_range(1..=65535);
+    port.required("give a port from 1 to 65535");
+    port.in_range(1..=MAX_PORT);
 }
 
-pub(super) fn protocol(port: &Cursor<'_>) {
-    port.get("protocol").one_of(&["TCP", "UDP", "SCTP"]);
+/// Reports an unknown `protocol` in an entry of a list of ports.
+pub(super) fn protocol(entry: &Cursor<'_>) {
+    entry.get("protocol").one_of(&["TCP", "UDP", "SCTP"]);
 }
 
-/// The name of a container's port, which is stricter than a Service's.
+/// Reports a string that cannot name a container's port. A Service's port may have longer names.
 pub(super) fn name(port: &Cursor<'_>) {
     let name = port.text();
-    let valid = crate::object::NameRule::Label.allows(name)
+    let is_valid = name.len() <= MAX_NAME_LENGTH
+        && NameRule::Label.allows(name)
         && name.contains(char::is_alphabetic)
         && !name.contains("--");
-    if !name.is_empty() && (name.len() > 15 || !valid) {
-        let hint = "use at most 15 lower-case letters, digits and single dashes, with a letter; a number needs no quotes";
-        port.fail(format!("is `{name}`, which is no valid port name"), hint);
+    if !name.is_empty() && !is_valid {
+        port.fail(
+            format!("is `{name}`, which is no valid port name"),
+            "use at most 15 lower-case letters, digits and single dashes, with a letter; \
+             a number needs no quotes",
+        );
     }
 }
 
-/// A number or a name, where zero or nothing stands for a default.
+/// Reports an invalid target port: a number or a name, where zero or nothing means the default.
 pub(in crate::check) fn target(port: &Cursor<'_>) {
-    port.in_range(0..=65535);
+    port.in_range(0..=MAX_PORT);
     name(port);
 }

@@ -6,7 +6,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::{api_version, objects};
 use crate::bundle::csv::{type_name, wrong_type_hint};
+use crate::check::Subject;
 use crate::check::cursor::Cursor;
 use crate::finding::Code;
 use crate::object::quantity::Quantity;
@@ -17,7 +19,16 @@ const MAX_PASSES: usize = 20;
 /// Stands in for a quantity that does not parse, so that decoding finds its path.
 const NO_QUANTITY: Value = Value::Bool(false);
 
-pub(super) fn object(object: &Cursor<'_>) {
+/// Finds a value that the server cannot decode, and a field that it drops.
+pub(super) fn field_unknown_or_of_wrong_type(subject: &Subject<'_>) {
+    for object in objects::all(subject, Code::WrongType) {
+        if !object.step.is_generated() && api_version::is_current(object.step) {
+            decode_object(&object);
+        }
+    }
+}
+
+fn decode_object(object: &Cursor<'_>) {
     let mut value = object.value.clone();
     quantity_paths::for_each_quantity(&mut value, &mut |quantity, _| {
         *quantity = if quantity.is_null() || Quantity::of(quantity).is_some() {

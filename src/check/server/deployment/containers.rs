@@ -1,0 +1,265 @@
+//! The rules for the containers and init containers of a pod template.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{containers_of, pods};
+use crate::check::Subject;
+use crate::check::cursor::Cursor;
+use crate::check::server::ports;
+use crate::object::NameRule;
+use crate::object::quantity::Quantity;
+
+const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
+const VARIABLE_SOURCES: [&str; 5] = [
+    "fieldRef",
+    "resourceFieldRef",
+    "configMapKeyRef",
+    "secretKeyRef",
+    "fileKeyRef",
+];
+
+/// The fields of a pod that a variable can read, beside single labels and annotations.
+const POD_FIELDS: [&str; 9] = [
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "spec.nodeName",
+    "spec.serviceAccountName",
+    "status.hostIP",
+    "status.hostIPs",
+    "status.podIP",
+    "status.podIPs",
+];
+
+/// The containers and init containers of every Deployment.
+fn containers<'s>(subject: &Subject<'s>) -> impl Iterator<Item = Cursor<'s>> {
+    pods(subject).flat_map(|pod| containers_of(&pod))
+}
+
+/// Finds a pod that has nothing to run.
+pub(in crate::check::server) fn no_container(subject: &Subject<'_>) {
+    for pod in pods(subject) {
+        pod.get("containers")
+            .required("list at least one container");
+    }
+}
+
+/// Finds a container whose name is no DNS label, or is also another container's in its pod.
+pub(in crate::check::server) fn name_invalid_or_repeated(subject: &Subject<'_>) {
+    for pod in pods(subject) {
+        let mut seen = BTreeSet::new();
+        for container in containers_of(&pod) {
+            let name = container.get("name");
+            name.required_name(NameRule::Label);
+            let is_new = seen.insert(name.text());
+            if !is_new {
+                name.fail(
+                    format!("repeats `{}`", name.text()),
+                    "give every container a name of its own",
+                );
+            }
+        }
+    }
+}
+
+/// Finds a missing image, and one with blanks around it. The server takes the latter in a
+/// Deployment, but refuses each of its pods.
+pub(in crate::check::server) fn image_missing_or_padded(subject: &Subject<'_>) {
+    for container in containers(subject) {
+        let image = container.get("image");
+        image.required("name the image");
+        if image.text().trim() != image.text() {
+            image.fail(
+                "has blanks around it, so no pod can be created",
+                "remove them",
+            );
+        }
+    }
+}
+
+/// Finds a pull policy or termination message policy that the server does not know.
+pub(in crate::check::server) fn policy_unknown(subject: &Subject<'_>) {
+    for container in containers(subject) {
+        container
+            .get("imagePullPolicy")
+            .one_of(&["Always", "IfNotPresent", "Never"]);
+        container
+            .get("terminationMessagePolicy")
+            .one_of(&["File", "FallbackToLogsOnError"]);
+    }
+}
+
+/// Finds a malformed port, and two ports of one name.
+pub(in crate::check::server) fn port_invalid(subject: &Subject<'_>) {
+    for container in containers(subject) {
+        let list = container.get("ports");
+        list.unique("name");
+        for port in list.items() {
+            ports::name(&port.get("name"));
+            ports::number(&port.get("containerPort"));
+            ports::protocol(&port);
+            port.get("hostPort").in_range(0..=ports::MAX_PORT);
+        }
+    }
+}
+
+/// Finds an environment variable with a malformed name, or without one clear source.
+pub(in crate::check::server) fn environment_invalid(subject: &Subject<'_>) {
+    for container in containers(subject) {
+        for variable in container.get("env").items() {
+            variable_name_invalid(&variable.get("name"));
+            variable_source_invalid(&variable);
+        }
+        for source in container.get("envFrom").items() {
+            source.exactly_one_of(&["configMapRef", "secretRef"]);
+        }
+    }
+}
+
+fn variable_name_invalid(name: &Cursor<'_>) {
+    name.required("name the variable");
+    let is_printable = name.text().chars().all(|c| (' '..='~').contains(&c));
+    if !is_printable || name.text().contains('=') {
+        name.fail(
+            "is not a valid name",
+            "use printable ASCII characters other than `=`",
+        );
+    }
+}
+
+fn variable_source_invalid(variable: &Cursor<'_>) {
+    let source = variable.get("valueFrom");
+    if !source.exists() {
+        return;
+    }
+    if variable.get("value").is_set() {
+        source.forbid("beside `value`");
+    }
+    source.exactly_one_of(&VARIABLE_SOURCES);
+    let field_ref = source.get("fieldRef");
+    let path = field_ref.get("fieldPath");
+    if field_ref.exists() && !names_label_or_annotation(path.text()) {
+        path.required_one_of(&POD_FIELDS);
+    }
+    for key in ["configMapKeyRef", "secretKeyRef"] {
+        let reference = source.get(key);
+        if reference.exists() {
+            reference.get("name").required_name(NameRule::Subdomain);
+            reference.get("key").required_name(NameRule::DataKey);
+        }
+    }
+}
+
+fn names_label_or_annotation(path: &str) -> bool {
+    let opens = path.starts_with("metadata.labels['") || path.starts_with("metadata.annotations['");
+    opens && path.ends_with("']")
+}
+
+/// Finds an unknown resource, a negative amount, and a request above its limit.
+pub(in crate::check::server) fn resources_invalid(subject: &Subject<'_>) {
+    for container in containers(subject) {
+        let limits = container.get("resources").get("limits");
+        let requests = container.get("resources").get("requests");
+        for (name, amount) in limits.entries().chain(requests.entries()) {
+            if !is_container_resource(name) {
+                amount.fail(
+                    "is no resource of a container",
+                    "use cpu, memory, ephemeral-storage, or a name with a domain",
+                );
+            }
+            amount_out_of_range(&amount, &limits.value[name]);
+        }
+    }
+}
+
+fn is_container_resource(name: &str) -> bool {
+    matches!(name, "cpu" | "memory" | "ephemeral-storage")
+        || name.starts_with("hugepages-")
+        || name.contains('/')
+}
+
+fn amount_out_of_range(amount: &Cursor<'_>, limit: &Value) {
+    let Some(quantity) = stored_quantity(amount.value) else {
+        return;
+    };
+    if quantity.is_negative() {
+        amount.fail("is negative", "use 0 or more");
+    } else if stored_quantity(limit).is_some_and(|limit| quantity.magnitude() > limit.magnitude()) {
+        amount.fail(
+            format!("is above its limit of {limit}"),
+            "lower it, or raise the limit",
+        );
+    }
+}
+
+/// The server rounds amounts up to thousandths before it compares them.
+fn stored_quantity(value: &Value) -> Option<Quantity> {
+    Some(Quantity::of(value)?.rounded_up(-3))
+}
+
+/// Finds a probe without exactly one well-formed handler, or with a number out of range.
+pub(in crate::check::server) fn probe_invalid(subject: &Subject<'_>) {
+    for container in containers(subject) {
+        for key in PROBES {
+            let probe = container.get(key);
+            if !probe.exists() {
+                continue;
+            }
+            probe_handler_invalid(&probe);
+            probe.get("initialDelaySeconds").at_least(0);
+            probe.get("timeoutSeconds").at_least(0);
+            probe.get("periodSeconds").at_least(0);
+            probe.get("failureThreshold").at_least(0);
+            if key == "readinessProbe" {
+                probe.get("successThreshold").at_least(0);
+            } else {
+                probe.get("successThreshold").in_range(0..=1);
+            }
+        }
+    }
+}
+
+fn probe_handler_invalid(probe: &Cursor<'_>) {
+    probe.exactly_one_of(&["exec", "httpGet", "tcpSocket", "grpc"]);
+    for key in ["httpGet", "tcpSocket", "grpc"] {
+        let handler = probe.get(key);
+        if handler.exists() {
+            ports::number(&handler.get("port"));
+            ports::name(&handler.get("port"));
+            handler.get("scheme").one_of(&["HTTP", "HTTPS"]);
+        }
+    }
+}
+
+/// Finds a probe or lifecycle hook in an init container. Only a sidecar, which keeps running, may
+/// have them.
+pub(in crate::check::server) fn probe_or_hook_in_init_container(subject: &Subject<'_>) {
+    for pod in pods(subject) {
+        for container in pod.get("initContainers").items() {
+            let is_sidecar = container.value["restartPolicy"] == "Always";
+            if is_sidecar {
+                continue;
+            }
+            for key in PROBES {
+                container.get(key).forbid("in an init container");
+            }
+            container.get("lifecycle").forbid("in an init container");
+        }
+    }
+}
+
+/// Finds a privileged container that forbids privilege escalation, which being privileged implies.
+pub(in crate::check::server) fn privileged_without_escalation(subject: &Subject<'_>) {
+    for container in containers(subject) {
+        let context = container.get("securityContext");
+        let privileged = context.get("privileged");
+        if privileged.value == true && context.value["allowPrivilegeEscalation"] == false {
+            privileged.fail(
+                "contradicts `allowPrivilegeEscalation: false`",
+                "remove one of the two",
+            );
+        }
+    }
+}

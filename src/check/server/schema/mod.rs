@@ -1,0 +1,102 @@
+//! The rules for a CRD's schemas.
+//!
+//! The server takes only a structural schema: every field has a type, and the logical keywords
+//! (`allOf`, `anyOf`, `oneOf` and `not`) only validate what is declared beside them. Schemas are
+//! large, so [`schema_invalid`] walks each one once, and applies [`ROOT_RULES`] to its root and
+//! [`FIELD_RULES`] to every field.
+
+mod cel;
+mod defaults;
+mod extensions;
+mod logical;
+mod pattern;
+mod structure;
+
+use serde_json::Value;
+
+use super::crd;
+use crate::check::Subject;
+use crate::check::cursor::Cursor;
+use crate::finding::Code;
+
+pub(in crate::check) const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
+pub(in crate::check) const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
+const EMBEDDED: &str = "x-kubernetes-embedded-resource";
+const LIST_TYPE: &str = "x-kubernetes-list-type";
+const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
+const MAP_TYPE: &str = "x-kubernetes-map-type";
+const VALIDATIONS: &str = "x-kubernetes-validations";
+
+const ROOT_RULES: &[fn(&Cursor<'_>)] = &[
+    structure::root_is_no_plain_object,
+    structure::resource_field_mistyped,
+    structure::metadata_restricted,
+    logical::field_validated_but_not_declared,
+];
+
+const FIELD_RULES: &[fn(&Cursor<'_>)] = &[
+    structure::type_missing_or_unknown,
+    structure::array_without_item_schema,
+    structure::additional_properties_beside_properties,
+    structure::keyword_invalid,
+    logical::structure_inside_logical_keyword,
+    extensions::int_or_string_on_open_field,
+    extensions::embedded_resource_invalid,
+    extensions::merge_type_invalid,
+    extensions::list_items_cannot_be_compared,
+    extensions::list_keys_invalid,
+    defaults::default_breaks_schema,
+    defaults::string_enum_has_other_type,
+];
+
+/// Finds everything in a CRD's schemas that makes the server refuse the CRD.
+pub(super) fn schema_invalid(subject: &Subject<'_>) {
+    for version in crd::versions(subject) {
+        let schema = version.get("schema").get("openAPIV3Schema");
+        if !schema.exists() {
+            continue;
+        }
+        let crd_id = version.step.object();
+        let version_name = version.get("name").text();
+        let context = format!("{crd_id}, the schema of {version_name}");
+        let root = schema.coded(Code::SchemaInvalid).within(context);
+        for rule in ROOT_RULES {
+            rule(&root);
+        }
+        walk_fields(&root, version_name, "");
+    }
+}
+
+/// Applies the field rules to a field and to all below it. `path` is the field's place in a custom
+/// resource, such as `spec.ports[*]`, which reads better in a message than its place in the CRD.
+fn walk_fields(schema: &Cursor<'_>, version: &str, path: &str) {
+    for rule in FIELD_RULES {
+        rule(schema);
+    }
+    for (key, property) in schema.get("properties").entries() {
+        if path.is_empty() {
+            enter_field(&property, version, key);
+        } else {
+            enter_field(&property, version, &format!("{path}.{key}"));
+        }
+    }
+    for key in ["items", "additionalProperties"] {
+        if schema.value[key].is_object() {
+            enter_field(&schema.get(key), version, &format!("{path}[*]"));
+        }
+    }
+}
+
+fn enter_field(schema: &Cursor<'_>, version: &str, path: &str) {
+    // A null is an empty schema. Anything else that is no map is reported as a wrong type.
+    if schema.value.is_object() || schema.value.is_null() {
+        let context = format!("{}, {version} field {path}", schema.step.object());
+        walk_fields(&schema.within(context), version, path);
+    }
+}
+
+/// The schema for an object's member under `key`, if the object may have that member.
+fn schema_of_member<'v>(object_schema: &'v Value, key: &str) -> Option<&'v Value> {
+    let property = object_schema["properties"].get(key);
+    property.or(object_schema.get("additionalProperties"))
+}
