@@ -4,123 +4,150 @@ use std::sync::Mutex;
 
 use serde_json::Value;
 
-use crate::server::{Server, space};
-use crate::support::faults::{self, errors};
+use crate::server::{CRDS, Server, space};
+use crate::support::draft::crd;
+use crate::support::faults::{self, Row, errors};
 use crate::support::tools::eventually;
 
 /// Both tables use the same cluster-scoped names.
 static NAMES: Mutex<()> = Mutex::new(());
 
+/// The URL path at which objects like this one are created.
 fn collection(object: &Value, namespace: &str) -> String {
-    let (api_version, kind) = (
-        object["apiVersion"].as_str().unwrap(),
-        object["kind"].as_str().unwrap(),
-    );
-    let is_cluster_scoped = ["Cluster", "Custom", "Priority", "Validating"]
-        .iter()
-        .any(|start| kind.starts_with(start));
-    let scope = if is_cluster_scoped {
-        String::new()
-    } else {
-        format!("/namespaces/{namespace}")
+    let kind = object["kind"].as_str().unwrap();
+    let api = match object["apiVersion"].as_str().unwrap() {
+        "v1" => "/api/v1".to_owned(),
+        group_version => format!("/apis/{group_version}"),
     };
-    let plural = format!("{}s", kind.to_lowercase())
-        .replace("classs", "classes")
-        .replace("policys", "policies");
-    format!(
-        "/{}/{api_version}{scope}/{plural}",
-        if api_version == "v1" { "api" } else { "apis" }
-    )
+    let plural = match kind {
+        "PriorityClass" => "priorityclasses".to_owned(),
+        "NetworkPolicy" => "networkpolicies".to_owned(),
+        _ => format!("{}s", kind.to_lowercase()),
+    };
+    match kind {
+        "ClusterRole"
+        | "ClusterRoleBinding"
+        | "CustomResourceDefinition"
+        | "PriorityClass"
+        | "ValidatingWebhookConfiguration" => format!("{api}/{plural}"),
+        _ => format!("{api}/namespaces/{namespace}/{plural}"),
+    }
 }
 
-fn disagreement(
-    label: &str,
-    faulty: bool,
-    found: &[installplan::Finding],
-    (status, answer): (u16, Value),
-) -> Option<String> {
-    let agrees = (status >= 400, !found.is_empty()) == (faulty, faulty);
-    (!agrees).then(|| {
-        format!(
-            "{label:.200}\n  faulty: {faulty}\n  server: {status} {:.300}\n  check: {:?}",
-            answer["message"].to_string(),
-            found.first()
-        )
-    })
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Verdict {
+    Accepted,
+    Refused,
+}
+
+/// `None` for an answer that says nothing about the object, such as a failed connection.
+fn verdict_of_server(status: u16, answer: &Value) -> Option<Verdict> {
+    let message = answer["message"].as_str().unwrap_or_default();
+    match status {
+        200 | 201 => Some(Verdict::Accepted),
+        // Not decodable, of an API version that is not served, or invalid.
+        400 | 404 | 422 => Some(Verdict::Refused),
+        500 if message.contains("request is too large") => Some(Verdict::Refused),
+        _ => None,
+    }
+}
+
+/// Describes each of the row's two objects on which the server or `check` departs from the row.
+fn disagreements(row: &Row, send: impl Fn(&Value) -> (u16, Value)) -> Vec<String> {
+    let mut problems = Vec::new();
+    let cases = [
+        (&row.faulty, Verdict::Refused),
+        (&row.near_miss, Verdict::Accepted),
+    ];
+    for (object, expected) in cases {
+        let (status, answer) = send(object);
+        let found = errors(object, row.installed.as_ref());
+        let verdict_of_check = if found.is_empty() {
+            Verdict::Accepted
+        } else {
+            Verdict::Refused
+        };
+        if verdict_of_server(status, &answer) != Some(expected) || verdict_of_check != expected {
+            problems.push(format!(
+                "{:.200}\n  expected: {expected:?}\n  server: {status} {:.300}\n  check: {:?}",
+                row.label,
+                answer["message"].to_string(),
+                found.first()
+            ));
+        }
+    }
+    problems
 }
 
 #[test]
 fn on_creating() {
-    let (space, _turn) = (space!("creating"), NAMES.lock());
+    let space = space!("creating");
+    let _turn = NAMES.lock();
     let mut problems = Vec::new();
     for row in faults::on_create() {
-        for (object, faulty) in row.objects.iter().zip([true, false]) {
-            let answer = space.server.send(
-                "POST",
-                &format!("{}?dryRun=All", collection(object, &space.name)),
-                object,
-            );
-            problems.extend(disagreement(
-                &row.label,
-                faulty,
-                &errors(object, None),
-                answer,
-            ));
-        }
+        problems.extend(disagreements(&row, |object| {
+            let path = format!("{}?dryRun=All", collection(object, &space.name));
+            space.server.send("POST", &path, object)
+        }));
     }
     assert!(problems.is_empty(), "{}", problems.join("\n"));
+}
+
+fn crd_with_description(group: &str, length: usize) -> Value {
+    let mut crd = crd(group);
+    let schema = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+    schema["description"] = "a".repeat(length).into();
+    crd
 }
 
 #[test]
 fn on_the_size_that_etcd_stores() {
     let space = space!("sizes");
-    for (size, faulty) in [(1_600_000, true), (1_500_000, false)] {
-        let mut large = crate::support::draft::crd(&space.group());
-        large["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["description"] =
-            "a".repeat(size).into();
-        let answer = space.server.send("POST", crate::server::CRDS, &large);
-        assert_eq!(
-            disagreement("size", faulty, &errors(&large, None), answer),
-            None
-        );
-    }
+    let row = Row {
+        label: "a large CRD".to_owned(),
+        code: installplan::Code::ObjectTooLarge,
+        installed: None,
+        faulty: crd_with_description(&space.group(), 1_600_000),
+        near_miss: crd_with_description(&space.group(), 1_500_000),
+    };
+    // A dry run would not reach etcd.
+    let problems = disagreements(&row, |crd| space.server.send("POST", CRDS, crd));
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
-fn update(server: &Server, path: &str, object: &Value) -> (u16, Value) {
+/// Tries again while a controller changes the object between the read and the write.
+fn dry_run_update(server: &Server, path: &str, object: &Value) -> (u16, Value) {
     let mut object = object.clone();
     loop {
-        object["metadata"]["resourceVersion"] =
-            server.get(path)["metadata"]["resourceVersion"].take();
-        match server.send("PUT", &format!("{path}?dryRun=All"), &object) {
-            (409, _) => {}
-            answer => return answer,
+        let mut live = server.get(path);
+        assert!(!live.is_null(), "{path} does not exist");
+        object["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].take();
+        let (status, answer) = server.send("PUT", &format!("{path}?dryRun=All"), &object);
+        if status != 409 {
+            return (status, answer);
         }
     }
 }
 
 #[test]
 fn on_updating() {
-    let (space, _turn) = (space!("updating"), NAMES.lock());
-    let (server, mut problems) = (space.server, Vec::new());
+    let space = space!("updating");
+    let _turn = NAMES.lock();
+    let server = space.server;
+    let mut problems = Vec::new();
     for row in faults::on_update() {
-        let (installed, collection) = (&row.objects[0], collection(&row.objects[0], &space.name));
-        let path = format!(
-            "{collection}/{}",
-            installed["metadata"]["name"].as_str().unwrap()
-        );
+        let installed = row.installed.as_ref().unwrap();
+        let collection = collection(installed, &space.name);
+        let name = installed["metadata"]["name"].as_str().unwrap();
+        let path = format!("{collection}/{name}");
         if installed["kind"] == "CustomResourceDefinition" {
-            server.define(installed)
+            server.define(installed);
         } else {
-            drop(server.create(&collection, installed))
+            server.create(&collection, installed);
         }
-        for (object, faulty) in row.objects[1..].iter().zip([true, false]) {
-            problems.extend(disagreement(
-                &row.label,
-                faulty,
-                &errors(object, Some(installed)),
-                update(server, &path, object),
-            ));
-        }
+        problems.extend(disagreements(&row, |object| {
+            dry_run_update(server, &path, object)
+        }));
         server.delete(&path);
         eventually("the object is gone", || server.get(&path).is_null());
     }

@@ -1,6 +1,7 @@
 //! Several bundles, and what is installed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use installplan::graph::{Action, Retention};
 use installplan::{Bundle, Code, ConflictRule, Loader, Plan, Planner, Prune, StepForm};
@@ -235,46 +236,75 @@ fn what_the_new_version_lacks_is_pruned_or_retained() {
     assert_eq!(action(Prune::All, "b.v1.0.0"), None);
 }
 
+/// The version that a folder of the corpus is named for.
+fn version_of(folder: &Path) -> Option<semver::Version> {
+    let name = folder.file_name()?.to_str()?;
+    name.trim_start_matches('v').parse().ok()
+}
+
+/// One bundle of each package of the corpus, or else of the examples.
+fn newest_bundles() -> Vec<Bundle> {
+    let Some(corpus) = corpus() else {
+        let examples = ["memcached/0.2.0", "minimal", "queue", "vault"];
+        return examples
+            .map(|path| Bundle::from_dir(format!("bundles/{path}")).unwrap())
+            .into();
+    };
+    let mut by_package = BTreeMap::new();
+    for package in children(corpus) {
+        if package.is_dir() {
+            let newest = children(package)
+                .into_iter()
+                .max_by_key(|path| version_of(path));
+            let bundle = Bundle::from_dir(newest.unwrap()).unwrap();
+            by_package.insert(bundle.package().clone(), bundle);
+        }
+    }
+    by_package.into_values().collect()
+}
+
+/// Without namespaces, because an object's scope may come from another bundle's CRD.
+fn kinds_and_names(plan: &Plan) -> BTreeSet<String> {
+    let ids = plan.steps().iter().map(|step| step.object());
+    ids.map(|id| format!("{}/{}", id.kind, id.name)).collect()
+}
+
 #[test]
 fn the_newest_bundles_of_a_whole_catalog_make_one_plan() {
-    let packages = corpus()
-        .map_or(vec!["bundles/memcached".into()], children)
-        .into_iter()
-        .filter(|package| package.is_dir());
-    let version = |path: &std::path::PathBuf| {
-        path.file_name()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .trim_start_matches('v')
-            .parse::<semver::Version>()
-            .ok()
-    };
-    let newest = packages.map(|package| {
-        Bundle::from_dir(children(package).into_iter().max_by_key(version).unwrap()).unwrap()
-    });
-    let bundles: BTreeMap<_, _> = newest
-        .map(|bundle| (bundle.package().clone(), bundle))
-        .collect();
-    let plan = planner().plan(bundles.values()).unwrap();
-    println!(
-        "{} packages, {} steps, {} conflicts",
-        bundles.len(),
-        plan.steps().len(),
-        plan.conflicts().len()
+    let mut bundles = newest_bundles();
+    // These two make sure that there is a conflict to settle.
+    bundles.push(claiming("rival-a", "one").bundle());
+    bundles.push(claiming("rival-b", "two").bundle());
+    let plan = planner().plan(&bundles).unwrap();
+
+    let mut shipped = BTreeSet::new();
+    for bundle in &bundles {
+        shipped.extend(kinds_and_names(&plan_of(bundle)));
+    }
+    assert_eq!(kinds_and_names(&plan), shipped);
+
+    let settled = (
+        "operators/rival-a".to_owned(),
+        "operators/rival-b".to_owned(),
+        ConflictRule::LowestName,
     );
-    assert!(
-        plan.conflicts()
+    assert!(verdicts(&plan).contains(&settled));
+    for conflict in plan.conflicts() {
+        let steps = plan
+            .steps()
             .iter()
-            .all(|conflict| !conflict.losers.contains(&conflict.winner))
-    );
-    assert_eq!(
-        planner()
-            .plan(bundles.values().rev())
-            .unwrap()
-            .fingerprint(),
-        plan.fingerprint()
-    );
+            .filter(|step| *step.object() == conflict.object);
+        assert_eq!(steps.count(), 1, "{}", conflict.object);
+        assert!(!conflict.losers.is_empty(), "{}", conflict.object);
+        assert!(
+            !conflict.losers.contains(&conflict.winner),
+            "{}",
+            conflict.object
+        );
+    }
+
+    let reversed = planner().plan(bundles.iter().rev()).unwrap();
+    assert_eq!(reversed.fingerprint(), plan.fingerprint());
 }
 
 /// For each package: which of two contents it gives a role and a CRD, and whether it declares the CRD as owned.

@@ -1,87 +1,124 @@
 //! `check`: each rule fires, and its near miss does not.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use installplan::check::Checker;
 use installplan::{Code, Finding};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::planner;
 use crate::support::draft::{CONTAINER, DEPLOYMENT, Draft, crd};
-use crate::support::{Dice, Scratch, children, faults, run, set, yaml};
+use crate::support::{Dice, Ran, Scratch, children, faults, run, set, yaml};
+
+/// An entry of `tests/data/cases/index.json`.
+#[derive(Deserialize)]
+struct Case {
+    case: String,
+    /// `error`, `warning` if an error would do as well, or `none`.
+    expect: String,
+    /// The code of every finding.
+    code: Option<String>,
+    /// Words that one finding must hold.
+    mentions: Vec<String>,
+}
+
+impl Case {
+    fn folder(&self) -> String {
+        format!("tests/data/cases/{}", self.case)
+    }
+
+    /// A case is an upgrade from `old` to `new`, or else bundles that are installed together.
+    fn check(&self) -> Ran {
+        let folder = self.folder();
+        if Path::new(&folder).join("old").exists() {
+            return run(&format!("check -o json {folder}/new --from {folder}/old"));
+        }
+        let mut line = "check -o json".to_owned();
+        for bundle in children(&folder) {
+            line += &format!(" {}", bundle.display());
+        }
+        run(&line)
+    }
+
+    fn is_described_by(&self, finding: &Value) -> bool {
+        // The folder is named for the fault, so it must not count as a mention.
+        let text = finding.to_string().replace(&self.folder(), "");
+        let is_severe_enough = self.expect == "warning" || finding["severity"] == "error";
+        is_severe_enough
+            && finding["line"].is_u64()
+            && self.mentions.iter().all(|word| text.contains(word))
+    }
+}
 
 #[test]
-fn each_case_gets_its_finding() {
-    let cases: Vec<Value> = serde_json::from_str(include_str!("../data/cases/index.json")).unwrap();
+fn each_case_gets_its_code_and_no_other() {
+    let cases: Vec<Case> = serde_json::from_str(include_str!("../data/cases/index.json")).unwrap();
+    let folders = children("tests/data/cases")
+        .into_iter()
+        .filter(|path| path.is_dir());
+    assert_eq!(cases.len(), folders.count(), "the index lacks a case");
     for case in cases {
-        let folder = format!("tests/data/cases/{}", case["case"].as_str().unwrap());
-        let sources: Vec<_> = children(&folder)
+        let ran = case.check();
+        let label = format!("{}: {}", case.case, ran.stdout);
+        let report = ran.json();
+        let findings = report["findings"].as_array().unwrap();
+
+        let codes: BTreeSet<_> = findings
             .iter()
-            .map(|path| path.display().to_string())
+            .map(|each| each["code"].as_str().unwrap())
             .collect();
-        let ran = run(&format!(
-            "check -o json {}",
-            sources.join(if sources[0].ends_with("/new") {
-                " --from "
-            } else {
-                " "
-            })
-        ));
-        let findings = ran.json()["findings"].as_array().unwrap().clone();
-        let fits = |finding: &Value| {
-            let text = finding.to_string().replace(&folder, "");
-            let mentions = case["mentions"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .all(|word| text.contains(word.as_str().unwrap()));
-            mentions
-                && (case["expect"] == "warning" || finding["severity"] == "error")
-                && finding["line"].is_u64()
-        };
-        assert!(
-            if case["expect"] == "none" {
-                findings.is_empty()
-            } else {
-                findings.iter().any(fits)
-            },
-            "{case}: {}",
-            ran.stdout
-        );
-        assert_eq!(
-            ran.code == 1,
-            findings
-                .iter()
-                .any(|finding| finding["severity"] == "error")
-        );
+        assert_eq!(codes, BTreeSet::from_iter(case.code.as_deref()), "{label}");
+        let is_described = findings.iter().any(|each| case.is_described_by(each));
+        assert_eq!(is_described, case.expect != "none", "{label}");
+        let has_error = findings.iter().any(|each| each["severity"] == "error");
+        assert_eq!(ran.code, i32::from(has_error), "{label}");
     }
+}
+
+fn codes(findings: &[Finding]) -> BTreeSet<Code> {
+    findings.iter().map(|finding| finding.code).collect()
 }
 
 #[test]
 fn the_api_servers_rules_fire_and_spare_their_near_misses() {
+    let mut wrong = Vec::new();
     for row in faults::on_create().into_iter().chain(faults::on_update()) {
-        let ([installed @ .., faulty, near], label) = (&row.objects[..], &row.label) else {
-            unreachable!()
-        };
-        let found = faults::errors(faulty, installed.first());
-        assert!(
-            found
-                .iter()
-                .any(|finding| finding.code == row.code && finding.line.is_some()),
-            "{label:.300}: {found:?}"
-        );
-        assert_eq!(faults::errors(near, installed.first()), [], "{label:.300}");
+        let label = &row.label;
+        let found = faults::errors(&row.faulty, row.installed.as_ref());
+        let all_have_lines = found.iter().all(|finding| finding.line.is_some());
+        if codes(&found) != BTreeSet::from([row.code]) || !all_have_lines {
+            wrong.push(format!("{label:.300}: {:.600}", describe(&found)));
+        }
+        let spared = faults::errors(&row.near_miss, row.installed.as_ref());
+        if !spared.is_empty() {
+            wrong.push(format!(
+                "{label:.300}, near miss: {:.600}",
+                describe(&spared)
+            ));
+        }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+fn describe(findings: &[Finding]) -> String {
+    let lines = findings
+        .iter()
+        .map(|each| format!("\n  {}: {}", each.code, each.message));
+    lines.collect()
+}
+
+/// What `check` finds in the draft, or else what keeps it from being read.
 fn findings(installed: &[Draft], draft: &Draft) -> Vec<Finding> {
-    let planner = installed.iter().fold(planner(), |planner, old| {
-        planner.installed_bundle(&old.bundle())
-    });
-    draft.try_bundle().map_or_else(
-        |error| error.findings().to_vec(),
-        |bundle| Checker::new(planner).check([&bundle]),
-    )
+    let mut planner = planner();
+    for old in installed {
+        planner = planner.installed_bundle(&old.bundle());
+    }
+    match draft.try_bundle() {
+        Ok(bundle) => Checker::new(planner).check([&bundle]),
+        Err(error) => error.findings().to_vec(),
+    }
 }
 
 fn schema(spec: &str) -> Value {
@@ -94,23 +131,53 @@ fn schema(spec: &str) -> Value {
     widgets
 }
 
+/// A CRD with these versions, each served or not. The first is the storage version.
 fn versions(listed: &[(&str, bool)]) -> Value {
+    let mut versions = Vec::new();
+    for (name, served) in listed {
+        versions.push(json!({
+            "name": name,
+            "served": served,
+            "storage": versions.is_empty(),
+            "schema": {"openAPIV3Schema": {"type": "object"}},
+        }));
+    }
     let mut widgets = crd("example.com");
-    let version = |(index, (name, served))| json!({"name": name, "served": served, "storage": index == 0, "schema": {"openAPIV3Schema": {"type": "object"}}});
-    widgets["spec"]["versions"] = listed.iter().copied().enumerate().map(version).collect();
+    widgets["spec"]["versions"] = versions.into();
     widgets
 }
 
-/// A code, what is installed, a bundle that gets the code and nothing else, and a near miss that gets nothing.
-fn table() -> Vec<(Code, Vec<Draft>, Draft, Draft)> {
-    let (old, new, other) = (
-        || Draft::new("a", "1.0.0"),
-        || Draft::new("a", "2.0.0"),
-        || Draft::new("b", "1.5.0"),
-    );
+struct Row {
+    code: Code,
+    installed: Vec<Draft>,
+    /// Gets the code and no other.
+    faulty: Draft,
+    /// Gets no finding.
+    near_miss: Draft,
+}
+
+fn old() -> Draft {
+    Draft::new("a", "1.0.0")
+}
+
+fn new() -> Draft {
+    Draft::new("a", "2.0.0")
+}
+
+fn other() -> Draft {
+    Draft::new("b", "1.5.0")
+}
+
+/// Each row builds its two bundles with one function, from a faulty value and from a near miss.
+fn table() -> Vec<Row> {
     let mut rows = Vec::new();
-    let mut row = |code, installed: &[Draft], build: &dyn Fn(&str) -> Draft, faulty, near| {
-        rows.push((code, installed.to_vec(), build(faulty), build(near)))
+    let mut row = |code, installed: &[Draft], build: &dyn Fn(&str) -> Draft, faulty, near_miss| {
+        rows.push(Row {
+            code,
+            installed: installed.to_vec(),
+            faulty: build(faulty),
+            near_miss: build(near_miss),
+        })
     };
     let csv = |pointer: &'static str| move |value: &str| new().csv(pointer, value);
     let file = |path: &'static str| move |text: &str| new().file(path, text);
@@ -373,18 +440,6 @@ fn table() -> Vec<(Code, Vec<Draft>, Draft, Draft)> {
         &csv("/metadata/annotations/olm.skipRange"),
         "<2.0",
         "'>= 1.x <2.0.0'",
-    );
-    row(
-        Code::DependencyIncomplete,
-        &[other().owning(crd("example.com"))],
-        &|version| {
-            new().file(
-                "metadata/d",
-                &format!("dependencies: [{{type: olm.gvk, value: {{group: example.com, kind: Widget, {version}}}}}]"),
-            )
-        },
-        "",
-        "version: v1",
     );
     row(
         Code::ResourceConflict,
@@ -681,17 +736,39 @@ fn table() -> Vec<(Code, Vec<Draft>, Draft, Draft)> {
 #[test]
 fn the_other_rules_fire_and_spare_their_near_misses() {
     let mut wrong = Vec::new();
-    for (code, installed, faulty, near) in table() {
-        let (found, spared) = (findings(&installed, &faulty), findings(&installed, &near));
-        if !found
-            .iter()
-            .any(|finding| finding.code == code && !finding.hint.is_empty())
-            || !spared.is_empty()
-        {
-            wrong.push(format!("{code}: {found:?}\n  near miss: {spared:?}"));
+    for row in table() {
+        let found = findings(&row.installed, &row.faulty);
+        let all_have_hints = found.iter().all(|finding| !finding.hint.is_empty());
+        if codes(&found) != BTreeSet::from([row.code]) || !all_have_hints {
+            wrong.push(format!("{}: {}", row.code, describe(&found)));
+        }
+        let spared = findings(&row.installed, &row.near_miss);
+        if !spared.is_empty() {
+            wrong.push(format!("{}, near miss: {}", row.code, describe(&spared)));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn codes_with_api_dependency(api: &str) -> BTreeSet<Code> {
+    let provider = other().owning(crd("example.com"));
+    let dependencies = format!("dependencies: [{{type: olm.gvk, value: {api}}}]");
+    codes(&findings(
+        &[provider],
+        &new().file("metadata/d", &dependencies),
+    ))
+}
+
+#[test]
+fn a_dependency_without_a_version_is_incomplete_and_so_unmet() {
+    assert_eq!(
+        codes_with_api_dependency("{group: example.com, kind: Widget}"),
+        [Code::DependencyIncomplete, Code::RequirementUnmet].into()
+    );
+    assert_eq!(
+        codes_with_api_dependency("{group: example.com, kind: Widget, version: v1}"),
+        [].into()
+    );
 }
 
 #[test]
@@ -704,18 +781,16 @@ fn a_bundle_is_too_large_only_after_gzip() {
             )
         })
         .collect();
-    let codes = |text: &str| {
-        let draft = Draft::new("a", "1.0.0")
-            .with(schema(&format!("{{type: string, description: a{text}}}")));
-        findings(&[], &draft)
-            .iter()
-            .map(|finding| finding.code)
-            .collect::<Vec<_>>()
-    };
     assert_eq!(
-        (codes(&noise), codes(&"a".repeat(1_100_000))),
-        (vec![Code::BundleTooLarge], vec![])
+        codes_with_description(&noise),
+        [Code::BundleTooLarge].into()
     );
+    assert_eq!(codes_with_description(&"a".repeat(noise.len())), [].into());
+}
+
+fn codes_with_description(text: &str) -> BTreeSet<Code> {
+    let crd = schema(&format!("{{type: string, description: a{text}}}"));
+    codes(&findings(&[], &new().with(crd)))
 }
 
 #[test]
@@ -726,9 +801,9 @@ fn no_rule_lacks_a_test() {
         .map(|row| row.code);
     let tested: BTreeSet<_> = table()
         .into_iter()
-        .map(|row| row.0)
+        .map(|row| row.code)
         .chain(server)
-        .chain([Code::BundleTooLarge])
+        .chain([Code::BundleTooLarge, Code::DependencyIncomplete])
         .collect();
     // The codes of input and of planning are no rules of `check`, and are tested where they arise.
     let rules = Code::all().filter(|code| {
@@ -755,15 +830,20 @@ fn all_rules_report_in_one_run_even_beside_a_broken_file() {
             "[{name: widgets.example.com}]",
         )
         .write(&scratch, "b");
-    run(&format!("check {bundle}"))
-        .exits(1)
-        .says(&[
-            "yaml-syntax",
-            "csv-invalid",
-            "name-invalid",
-            "service-invalid",
-        ])
-        .never_says("owned-crd-missing");
+    let report = run(&format!("check -o json {bundle}")).exits(1).json();
+    let findings = report["findings"].as_array().unwrap();
+    let codes: BTreeSet<_> = findings
+        .iter()
+        .map(|each| each["code"].as_str().unwrap())
+        .collect();
+    // The owned CRD may be in the broken file, so it is not reported as missing.
+    let expected = [
+        "yaml-syntax",
+        "csv-invalid",
+        "name-invalid",
+        "service-invalid",
+    ];
+    assert_eq!(codes, expected.into());
 }
 
 #[test]

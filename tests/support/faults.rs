@@ -1,7 +1,12 @@
-//! Reads the tables of faulty objects and their near misses, which `check` and a real server are both held to.
+//! Reads the tables of faulty objects and their near misses, to which both `check` and a real API
+//! server are held.
+//!
+//! In a table, `[Kind code /prefix]` starts a section, and a row is `pointer | value | value`. Each
+//! value is set in a valid object of the kind, at the prefix followed by the pointer. The pointer
+//! `/.` is the prefix itself, and `x{N}` in a value stands for N times that letter.
 
 use installplan::check::Checker;
-use installplan::{Code, Finding, Planner};
+use installplan::{Bundle, Code, Finding, Planner};
 use serde_json::{Value, json};
 
 use super::draft::{DEPLOYMENT, Draft, crd, object, workload_spec};
@@ -9,104 +14,150 @@ use super::{set, yaml};
 
 pub struct Row {
     pub label: String,
+    /// The code of every error that `check` finds in the faulty object.
     pub code: Code,
-    /// The object with each of the row's values.
-    pub objects: Vec<Value>,
+    /// What is on the cluster, if the row is about an update.
+    pub installed: Option<Value>,
+    pub faulty: Value,
+    pub near_miss: Value,
 }
 
-fn base(kind: &str) -> Value {
-    let fields = match kind {
-        "CustomResourceDefinition" => return crd("faults.example.com"),
-        "Deployment" => format!("spec: {}", workload_spec()),
-        "Service" => "spec: {ports: [{port: 80}]}".into(),
-        "Role" | "ClusterRole" => "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]".into(),
-        "RoleBinding" | "ClusterRoleBinding" => "roleRef: {kind: ClusterRole, name: view}, subjects: [{kind: User, name: a}]".into(),
-        "PriorityClass" => "value: 1".into(),
-        "NetworkPolicy" => "spec: {podSelector: {}}".into(),
-        "ValidatingWebhookConfiguration" => "webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], \
-            clientConfig: {url: 'https://127.0.0.1:1'}, rules: [{apiGroups: [none.example.com], apiVersions: [v1], resources: [a], operations: [CREATE]}]}]"
-            .into(),
-        _ => String::new(),
-    };
-    let mut base = object(kind, "subject", &fields);
-    if kind == "ValidatingWebhookConfiguration" {
-        base["apiVersion"] = json!("admissionregistration.k8s.io/v1");
-    }
-    base
-}
-
-/// `[Kind code /prefix]` starts a section. A row is `pointer | value | value ...`, where `/.` is the prefix itself
-/// and `x{N}` stands for N times that letter.
-pub fn table(text: &str) -> Vec<Row> {
-    let (mut section, mut rows) = (Vec::new(), Vec::new());
-    for line in text
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-    {
-        if let Some(heading) = line.strip_prefix('[') {
-            section = heading
-                .trim_end_matches(']')
-                .split(' ')
-                .chain([""])
-                .collect();
-            continue;
-        }
-        let mut cells = line.split(" | ");
-        let pointer = format!(
-            "{}{}",
-            section[2],
-            cells.next().unwrap().trim_end_matches("/.")
-        );
-        let with = |cell: &str| {
-            let mut parts = cell.split("x{");
-            let start = parts.next().unwrap().to_owned();
-            let expanded = parts
-                .map(|part| part.split_once('}').unwrap())
-                .fold(start, |text, (count, rest)| {
-                    text + &"x".repeat(count.parse().unwrap()) + rest
-                });
-            let (mut object, value) = (base(section[0]), yaml(&expanded));
-            match pointer.as_str() {
-                "" => object
-                    .as_object_mut()
-                    .unwrap()
-                    .extend(value.as_object().unwrap().clone()),
-                _ => set(&mut object, &pointer, value),
-            }
-            object
-        };
-        rows.push(Row {
-            label: format!("{} {line}", section[0]),
-            code: section[1].parse().unwrap(),
-            objects: cells.map(with).collect(),
-        });
-    }
-    rows
-}
-
-/// Each row has a faulty object and a near miss.
+/// Each row has an object that the server refuses to create, and a near miss.
 pub fn on_create() -> Vec<Row> {
-    table(include_str!("../data/faults/create.txt"))
+    let rows = parse_table(include_str!("../data/faults/create.txt"));
+    assert!(rows.iter().all(|row| row.installed.is_none()));
+    rows
 }
 
 /// Each row has an installed object, a refused update and an allowed one.
 pub fn on_update() -> Vec<Row> {
-    table(include_str!("../data/faults/update.txt"))
+    let rows = parse_table(include_str!("../data/faults/update.txt"));
+    assert!(rows.iter().all(|row| row.installed.is_some()));
+    rows
+}
+
+fn parse_table(text: &str) -> Vec<Row> {
+    let mut section = None;
+    let mut rows = Vec::new();
+    for line in text.lines() {
+        if line.starts_with('[') {
+            section = Some(Section::parse(line));
+        } else if !line.is_empty() && !line.starts_with('#') {
+            rows.push(section.as_ref().unwrap().parse_row(line));
+        }
+    }
+    assert!(!rows.is_empty());
+    rows
+}
+
+struct Section<'t> {
+    kind: &'t str,
+    code: Code,
+    prefix: &'t str,
+}
+
+impl<'t> Section<'t> {
+    fn parse(heading: &'t str) -> Self {
+        let mut words = heading.trim_matches(['[', ']']).split(' ');
+        Self {
+            kind: words.next().unwrap(),
+            code: words.next().unwrap().parse().unwrap(),
+            prefix: words.next().unwrap_or_default(),
+        }
+    }
+
+    fn parse_row(&self, line: &str) -> Row {
+        let mut cells = line.split(" | ");
+        let below_prefix = cells.next().unwrap().trim_end_matches("/.");
+        let pointer = format!("{}{below_prefix}", self.prefix);
+        let mut objects: Vec<_> = cells.map(|cell| self.object_with(&pointer, cell)).collect();
+        assert!(matches!(objects.len(), 2 | 3), "{line}");
+        let near_miss = objects.pop().unwrap();
+        let faulty = objects.pop().unwrap();
+        Row {
+            label: format!("{} {line}", self.kind),
+            code: self.code,
+            installed: objects.pop(),
+            faulty,
+            near_miss,
+        }
+    }
+
+    fn object_with(&self, pointer: &str, cell: &str) -> Value {
+        let mut object = valid_object(self.kind);
+        let value = yaml(&expand_repetitions(cell));
+        if pointer.is_empty() {
+            for (key, member) in value.as_object().unwrap() {
+                object[key] = member.clone();
+            }
+        } else {
+            set(&mut object, pointer, value);
+        }
+        object
+    }
+}
+
+/// Turns `x{3}` into `xxx`.
+fn expand_repetitions(cell: &str) -> String {
+    let mut expanded = String::new();
+    let mut rest = cell;
+    while let Some((before, repetition)) = rest.split_once("x{") {
+        let (count, after) = repetition.split_once('}').unwrap();
+        expanded.push_str(before);
+        expanded.push_str(&"x".repeat(count.parse().unwrap()));
+        rest = after;
+    }
+    expanded + rest
+}
+
+fn valid_object(kind: &str) -> Value {
+    let fields = match kind {
+        "CustomResourceDefinition" => return crd("faults.example.com"),
+        "ValidatingWebhookConfiguration" => return valid_webhook_configuration(),
+        "Deployment" => &format!("spec: {}", workload_spec()),
+        "Service" => "spec: {ports: [{port: 80}]}",
+        "Role" | "ClusterRole" => "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]",
+        "RoleBinding" | "ClusterRoleBinding" => {
+            "roleRef: {kind: ClusterRole, name: view}, subjects: [{kind: User, name: a}]"
+        }
+        "PriorityClass" => "value: 1",
+        "NetworkPolicy" => "spec: {podSelector: {}}",
+        _ => "",
+    };
+    object(kind, "subject", fields)
+}
+
+fn valid_webhook_configuration() -> Value {
+    yaml(
+        "
+        apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        metadata: {name: subject}
+        webhooks:
+        - name: a.example.com
+          sideEffects: None
+          admissionReviewVersions: [v1]
+          clientConfig: {url: 'https://127.0.0.1:1'}
+          rules:
+          - {apiGroups: [none.example.com], apiVersions: [v1], resources: [a], operations: [CREATE]}
+        ",
+    )
 }
 
 /// Deployments and webhooks go into the CSV, and anything else beside it.
-fn bundle_with(object: &Value, version: &str) -> installplan::Bundle {
+fn bundle_with(object: &Value, version: &str) -> Bundle {
     let draft = Draft::new("faults", version);
     let draft = match object["kind"].as_str().unwrap() {
-        "Deployment" => draft.csv(
-            DEPLOYMENT,
-            &json!({"name": object["metadata"]["name"], "spec": object["spec"]}).to_string(),
-        ),
+        "Deployment" => {
+            let deployment = json!({"name": object["metadata"]["name"], "spec": object["spec"]});
+            draft.csv(DEPLOYMENT, &deployment.to_string())
+        }
         "ValidatingWebhookConfiguration" => {
             let mut webhook = object["webhooks"][0].clone();
-            (webhook["generateName"], webhook["type"]) =
-                (webhook["name"].take(), json!("ValidatingAdmissionWebhook"));
-            (webhook["deploymentName"], webhook["clientConfig"]) = (json!("manager"), Value::Null);
+            webhook["generateName"] = webhook["name"].take();
+            webhook["type"] = json!("ValidatingAdmissionWebhook");
+            webhook["deploymentName"] = json!("manager");
+            webhook["clientConfig"] = Value::Null;
             draft.csv("/spec/webhookdefinitions", &json!([webhook]).to_string())
         }
         _ => draft.with(object.clone()),
@@ -114,15 +165,13 @@ fn bundle_with(object: &Value, version: &str) -> installplan::Bundle {
     draft.bundle()
 }
 
+/// The errors that `check` finds in a bundle with the object, as an upgrade if one is installed.
 pub fn errors(object: &Value, installed: Option<&Value>) -> Vec<Finding> {
-    let planner = installed
-        .iter()
-        .fold(Planner::new("default"), |planner, old| {
-            planner.installed_bundle(&bundle_with(old, "1.0.0"))
-        });
-    Checker::new(planner)
-        .check([&bundle_with(object, "2.0.0")])
-        .into_iter()
-        .filter(Finding::is_error)
-        .collect()
+    let mut planner = Planner::new("default");
+    if let Some(installed) = installed {
+        planner = planner.installed_bundle(&bundle_with(installed, "1.0.0"));
+    }
+    let mut findings = Checker::new(planner).check([&bundle_with(object, "2.0.0")]);
+    findings.retain(Finding::is_error);
+    findings
 }
