@@ -65,10 +65,10 @@ pub(super) struct Cursor<'c> {
 
 // Moving and reading.
 impl<'c> Cursor<'c> {
-    /// A cursor at the root of the step's object.
+    /// A cursor at the root of the step's object, as OLM and the API server will see it.
     pub fn new(step: &'c Step, code: Code, findings: &'c RefCell<Vec<Finding>>) -> Self {
         Self {
-            value: step.manifest(),
+            value: step.view().value(),
             step,
             trail: None,
             code,

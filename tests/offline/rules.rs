@@ -168,6 +168,84 @@ fn other() -> Draft {
     Draft::new("b", "1.5.0")
 }
 
+/// Builds a bundle with a value at this pointer of its CSV.
+fn csv(pointer: &'static str) -> impl Fn(&str) -> Draft {
+    move |value| new().csv(pointer, value)
+}
+
+/// Builds a bundle with a text in this file.
+fn file(path: &'static str) -> impl Fn(&str) -> Draft {
+    move |text| new().file(path, text)
+}
+
+/// Builds a bundle whose annotations have another text in place of `from`.
+fn annotated(from: &'static str) -> impl Fn(&str) -> Draft {
+    move |to| {
+        new().file(
+            "metadata/annotations.yaml",
+            &new().annotations().replace(from, to),
+        )
+    }
+}
+
+/// A bundle with this manifest, in which `@` stands for the first lines of a ConfigMap.
+fn manifest(text: &str) -> Draft {
+    let config_map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
+    new().file("manifests/a.yaml", &text.replace('@', config_map))
+}
+
+fn depends(package: &str) -> Draft {
+    let dependencies = format!("dependencies: [{{type: olm.package, value: {package}}}]");
+    new().file("metadata/d.yaml", &dependencies)
+}
+
+/// A bundle with a valid webhook, in which these fields are then set.
+fn webhook(fields: &str) -> Draft {
+    let mut webhook = json!({
+        "type": "ValidatingAdmissionWebhook",
+        "generateName": "a.b.c",
+        "deploymentName": "manager",
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    });
+    for (key, value) in yaml(fields).as_object().unwrap() {
+        webhook[key] = value.clone();
+    }
+    let draft = new().owning(crd("example.com"));
+    draft.csv("/spec/webhookdefinitions", &json!([webhook]).to_string())
+}
+
+fn webhook_for_group(group: &str) -> Draft {
+    webhook(&format!(
+        "rules: [{{apiGroups: [{group}], apiVersions: [v1], resources: ['*'], \
+         operations: [CREATE]}}]"
+    ))
+}
+
+fn conversion_webhook_with_own_namespace(supported: &str) -> Draft {
+    let draft = webhook("{type: ConversionWebhook, conversionCRDs: [widgets.example.com]}");
+    let mode = format!("{{type: OwnNamespace, supported: {supported}}}");
+    draft.csv("/spec/installModes/-", &mode)
+}
+
+/// A bundle whose CRD serves v1 but not v2, and whose CSV lists this entry as owned.
+fn owned(entry: &str) -> Draft {
+    let draft = new().with(versions(&[("v1", true), ("v2", false)]));
+    draft.csv(
+        "/spec/customresourcedefinitions/owned",
+        &format!("[{{{entry}}}]"),
+    )
+}
+
+const SERVED_WIDGET: &str = "name: widgets.example.com, kind: Widget, version: v1";
+
+fn binding_for_account(account: &str) -> Draft {
+    let fields = format!(
+        "roleRef: {{kind: Role, name: a}}, subjects: [{{kind: ServiceAccount, {account}}}]"
+    );
+    new().ships("RoleBinding", "a", &fields)
+}
+
 /// Each row builds its two bundles with one function, from a faulty value and from a near miss.
 fn table() -> Vec<Row> {
     let mut rows = Vec::new();
@@ -178,60 +256,6 @@ fn table() -> Vec<Row> {
             faulty: build(faulty),
             near_miss: build(near_miss),
         })
-    };
-    let csv = |pointer: &'static str| move |value: &str| new().csv(pointer, value);
-    let file = |path: &'static str| move |text: &str| new().file(path, text);
-    let annotated = |from: &'static str| {
-        move |to: &str| {
-            new().file(
-                "metadata/annotations.yaml",
-                &new().annotations().replace(from, to),
-            )
-        }
-    };
-    let manifest = |text: &str| {
-        new().file(
-            "manifests/a.yaml",
-            &text.replace(
-                '@',
-                "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n",
-            ),
-        )
-    };
-    let depends = |value: &str| {
-        new().file(
-            "metadata/d.yaml",
-            &format!("dependencies: [{{type: olm.package, value: {value}}}]"),
-        )
-    };
-    let webhook = |edit: &str| {
-        let mut webhook = yaml(
-            "{type: ValidatingAdmissionWebhook, generateName: a.b.c, deploymentName: manager, sideEffects: None, admissionReviewVersions: [v1]}",
-        );
-        yaml(edit)
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(key, value)| webhook[key] = value.clone());
-        new()
-            .owning(crd("example.com"))
-            .csv("/spec/webhookdefinitions", &json!([webhook]).to_string())
-    };
-    let fitting = "name: widgets.example.com, kind: Widget, version: v1";
-    let owned = |entry: &str| {
-        new().with(versions(&[("v1", true), ("v2", false)])).csv(
-            "/spec/customresourcedefinitions/owned",
-            &format!("[{{{entry}}}]"),
-        )
-    };
-    let subject = |subject: &str| {
-        new().ships(
-            "RoleBinding",
-            "a",
-            &format!(
-                "roleRef: {{kind: Role, name: a}}, subjects: [{{kind: ServiceAccount, {subject}}}]"
-            ),
-        )
     };
 
     row(
@@ -467,21 +491,21 @@ fn table() -> Vec<Row> {
         &[],
         &owned,
         "name: gadgets.example.com, kind: Widget, version: v1",
-        fitting,
+        SERVED_WIDGET,
     );
     row(
         Code::OwnedCrdMissing,
         &[],
         &owned,
         "name: widgets.example.com, kind: Widget, version: v2",
-        fitting,
+        SERVED_WIDGET,
     );
     row(
         Code::OwnedCrdMissing,
         &[],
         &owned,
         "name: widgets.example.com, kind: Gadget, version: v1",
-        fitting,
+        SERVED_WIDGET,
     );
     row(
         Code::AccountMissing,
@@ -516,23 +540,12 @@ fn table() -> Vec<Row> {
         "deploymentName: other",
         "webhookPath: /a",
     );
-    let rules = |group| {
-        format!(
-            "rules: [{{apiGroups: [{group}], apiVersions: [v1], resources: ['*'], operations: [CREATE]}}]"
-        )
-    };
     for group in [
         "'*'",
         "operators.coreos.com",
         "admissionregistration.k8s.io",
     ] {
-        row(
-            Code::WebhookInvalid,
-            &[],
-            &|group| webhook(&rules(group.to_owned())),
-            group,
-            "apps",
-        );
+        row(Code::WebhookInvalid, &[], &webhook_for_group, group, "apps");
     }
     row(
         Code::WebhookInvalid,
@@ -541,13 +554,13 @@ fn table() -> Vec<Row> {
         "{type: ConversionWebhook, conversionCRDs: [a.b.c]}",
         "{type: ConversionWebhook, conversionCRDs: [widgets.example.com]}",
     );
-    let converting = |supported: &str| {
-        webhook("{type: ConversionWebhook, conversionCRDs: [widgets.example.com]}").csv(
-            "/spec/installModes/-",
-            &format!("{{type: OwnNamespace, supported: {supported}}}"),
-        )
-    };
-    row(Code::WebhookInvalid, &[], &converting, "true", "false");
+    row(
+        Code::WebhookInvalid,
+        &[],
+        &conversion_webhook_with_own_namespace,
+        "true",
+        "false",
+    );
     row(
         Code::CsvSchema,
         &[],
@@ -579,7 +592,7 @@ fn table() -> Vec<Row> {
     row(
         Code::SubjectNamespaceFixed,
         &[],
-        &subject,
+        &binding_for_account,
         "name: a, namespace: system",
         "name: prometheus, namespace: openshift-monitoring",
     );
@@ -870,4 +883,82 @@ fn options_tune_the_findings() {
     run("explain api-removed")
         .exits(0)
         .says(&[Code::ApiRemoved.explanation()]);
+}
+
+/// Capitalises every key below the value, which OLM's Go types do not mind.
+fn capitalise_keys(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(capitalise_keys).collect(),
+        Value::Object(members) => {
+            let mut capitalised = json!({});
+            for (key, member) in members {
+                capitalised[key.to_uppercase()] = capitalise_keys(member);
+            }
+            capitalised
+        }
+        scalar => scalar.clone(),
+    }
+}
+
+#[test]
+fn a_key_in_another_letter_case_is_no_fault_where_olm_decodes_it() {
+    let mut widgets = crd("example.com");
+    let columns = yaml("[{name: Size, type: integer, JSONPath: .spec.size}]");
+    widgets["spec"]["versions"][0]["additionalPrinterColumns"] = columns;
+    let mut draft = new()
+        .owning(widgets)
+        .ships("Service", "a", "Spec: {Ports: [{PORT: 80}]}")
+        .ships(
+            "Role",
+            "a",
+            "Rules: [{APIGroups: [''], Resources: [pods], Verbs: [get]}]",
+        )
+        .ships("RoleBinding", "a", "RoleRef: {Kind: Role, Name: a}");
+    let deployments = &mut draft.csv["spec"]["install"]["spec"]["deployments"];
+    *deployments = capitalise_keys(deployments);
+    assert_eq!(findings(&[], &draft), []);
+}
+
+#[test]
+fn a_fault_below_a_key_in_another_letter_case_is_found_at_its_line() {
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: a}\n\
+                   Spec:\n  Ports:\n  - name: a\n    PORT: 70000\n";
+    let found = findings(&[], &new().file("manifests/service.yaml", service));
+    assert_eq!(found.len(), 1, "{}", describe(&found));
+    assert_eq!(found[0].code, Code::ServiceInvalid);
+    assert_eq!(found[0].line, Some(7));
+}
+
+#[test]
+fn a_key_in_another_letter_case_is_unknown_where_only_the_server_decodes_it() {
+    let draft = new().ships("PodDisruptionBudget", "a", "spec: {MinAvailable: 1}");
+    assert_eq!(codes(&findings(&[], &draft)), [Code::UnknownField].into());
+}
+
+#[test]
+fn each_misfit_of_a_csv_is_reported_once() {
+    for (pointer, value, code) in [
+        ("/spec/keywords", "[1]", Code::CsvInvalid),
+        (&format!("{DEPLOYMENT}/label/a"), "1", Code::CsvInvalid),
+        (
+            &format!("{DEPLOYMENT}/spec/replicas"),
+            "'1'",
+            Code::WrongType,
+        ),
+        ("/spec/replace", "a", Code::UnknownField),
+        (
+            &format!("{DEPLOYMENT}/labels"),
+            "{a: b}",
+            Code::UnknownField,
+        ),
+        (
+            &format!("{DEPLOYMENT}/spec/replica"),
+            "1",
+            Code::UnknownField,
+        ),
+    ] {
+        let found = findings(&[], &new().csv(pointer, value));
+        let codes: Vec<_> = found.iter().map(|finding| finding.code).collect();
+        assert_eq!(codes, [code], "{pointer}");
+    }
 }

@@ -6,7 +6,6 @@
 use super::objects;
 use crate::check::Subject;
 use crate::finding::Code;
-use crate::object::Fields;
 use crate::object::kinds::{self, OlmKind};
 use crate::plan::Step;
 
@@ -46,9 +45,9 @@ const REMOVED_APIS: [RemovedApi; 5] = [
     },
 ];
 
-/// The `apiVersion` as the author wrote it.
+/// The `apiVersion` as the author wrote it. A cursor would read the one that OLM sends.
 fn stated_version(step: &Step) -> &str {
-    step.manifest()["apiVersion"].text()
+    step.body.api_version()
 }
 
 /// OLM has a Go type for each version of a CRD, and picks it by the stated version.

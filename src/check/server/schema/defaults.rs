@@ -4,10 +4,10 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{EMBEDDED, INT_OR_STRING, PRESERVE, schema_of_member};
-use crate::bundle::csv::{type_name, wrong_type_hint};
 use crate::check::cursor::Cursor;
 use crate::finding::Code;
-use crate::object::Fields;
+use crate::object::view::Expected;
+use crate::object::{Fields, type_name};
 
 /// Finds a boolean or number among the choices of a string field. It is mostly an unquoted `on` or
 /// `no`. The server takes the CRD, but refuses every resource that makes that choice.
@@ -20,7 +20,7 @@ pub(super) fn string_enum_has_other_type(schema: &Cursor<'_>) {
         if value.is_boolean() || value.is_number() {
             choice.fail(
                 format!("is read as {value}, so no string can ever match it"),
-                wrong_type_hint("a string", value),
+                Expected::Text.hint(value),
             );
         }
     }
@@ -41,7 +41,7 @@ fn validate(default: &Cursor<'_>, schema: &Value) {
     if let Some(expected) = unmet_type(value, schema) {
         default.fail(
             format!("must be {expected}, but is {}", type_name(value)),
-            wrong_type_hint(expected, value),
+            expected.hint(value),
         );
         return;
     }
@@ -68,21 +68,21 @@ fn validate(default: &Cursor<'_>, schema: &Value) {
     }
 }
 
-/// Describes the schema's type, if the value does not have it.
-fn unmet_type(value: &Value, schema: &Value) -> Option<&'static str> {
+/// The schema's type, if the value does not have it.
+fn unmet_type(value: &Value, schema: &Value) -> Option<Expected> {
     if schema[INT_OR_STRING] == true {
         if value.is_string() || value.is_i64() {
             return None;
         }
-        return Some("a whole number or a string");
+        return Some(Expected::IntOrString);
     }
     match schema["type"].text() {
-        "string" if !value.is_string() => Some("a string"),
-        "integer" if !value.is_i64() && !value.is_u64() => Some("a whole number"),
-        "number" if !value.is_number() => Some("a number"),
-        "boolean" if !value.is_boolean() => Some("true or false"),
-        "array" if !value.is_array() => Some("a list"),
-        "object" if !value.is_object() => Some("a map"),
+        "string" if !value.is_string() => Some(Expected::Text),
+        "integer" if !value.is_i64() && !value.is_u64() => Some(Expected::Int64),
+        "number" if !value.is_number() => Some(Expected::Number),
+        "boolean" if !value.is_boolean() => Some(Expected::Bool),
+        "array" if !value.is_array() => Some(Expected::List),
+        "object" if !value.is_object() => Some(Expected::Map),
         _ => None,
     }
 }

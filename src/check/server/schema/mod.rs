@@ -88,8 +88,8 @@ fn walk_fields(schema: &Cursor<'_>, version: &str, path: &str) {
 }
 
 fn enter_field(schema: &Cursor<'_>, version: &str, path: &str) {
-    // A null is an empty schema. Anything else that is no map is reported as a wrong type.
-    if schema.value.is_object() || schema.value.is_null() {
+    // A schema that is no map is reported as a wrong type.
+    if schema.value.is_object() {
         let context = format!("{}, {version} field {path}", schema.step.object());
         walk_fields(&schema.within(context), version, path);
     }
