@@ -1,5 +1,7 @@
 //! The real server refuses what `check` calls an error, and takes each near miss.
 
+mod open_api;
+
 use std::sync::Mutex;
 
 use serde_json::Value;

@@ -14,7 +14,7 @@ mod policy;
 mod rbac;
 mod volume;
 
-use crate::object::kinds;
+use super::kinds;
 
 /// What a field can hold.
 #[derive(Clone, Copy)]
