@@ -307,31 +307,52 @@ fn the_newest_bundles_of_a_whole_catalog_make_one_plan() {
     assert_eq!(reversed.fingerprint(), plan.fingerprint());
 }
 
-/// For each package: which of two contents it gives a role and a CRD, and whether it declares the CRD as owned.
-fn crowd() -> impl Strategy<Value = Vec<(Bundle, bool)>> {
-    let bundle = |package: &str, (role, definition, owns): (bool, bool, bool)| {
-        let (draft, mut widgets) = (claiming(package, &format!("'{role}'")), crd("example.com"));
-        widgets["spec"]["versions"][0]["served"] = definition.into();
-        (
-            if owns {
-                draft.owning(widgets)
-            } else {
-                draft.with(widgets)
-            }
-            .bundle(),
-            owns,
-        )
+/// A package that ships the same role and the same CRD as the others, in one of two variants each.
+#[derive(Clone, Debug)]
+struct Rival {
+    bundle: Bundle,
+    /// Its CSV declares the CRD as owned.
+    owns_crd: bool,
+}
+
+prop_compose! {
+    fn rival(package: &'static str)(
+        role_variant: bool,
+        crd_variant: bool,
+        owns_crd: bool,
+    ) -> Rival {
+        let draft = claiming(package, &format!("'{role_variant}'"));
+        let mut widgets = crd("example.com");
+        widgets["spec"]["versions"][0]["served"] = crd_variant.into();
+        let draft = if owns_crd { draft.owning(widgets) } else { draft.with(widgets) };
+        Rival { bundle: draft.bundle(), owns_crd }
+    }
+}
+
+/// Two to four rivals, in any order.
+fn crowd() -> impl Strategy<Value = Vec<Rival>> {
+    let all = ["a", "a-b", "b", "c"].map(rival);
+    let some = (all, 2..=4_usize).prop_map(|(rivals, count)| rivals[..count].to_vec());
+    some.prop_shuffle()
+}
+
+fn bundles_of(crowd: &[Rival]) -> Vec<&Bundle> {
+    crowd.iter().map(|rival| &rival.bundle).collect()
+}
+
+fn permutations<'b>(bundles: &[&'b Bundle]) -> Vec<Vec<&'b Bundle>> {
+    let Some((first, rest)) = bundles.split_first() else {
+        return vec![Vec::new()];
     };
-    let named = move |choices: Vec<_>| {
-        ["a", "a-b", "b", "c"]
-            .into_iter()
-            .zip(choices)
-            .map(|(package, choice)| bundle(package, choice))
-            .collect::<Vec<_>>()
-    };
-    prop::collection::vec(any::<(bool, bool, bool)>(), 2..=4)
-        .prop_map(named)
-        .prop_shuffle()
+    let mut all = Vec::new();
+    for shorter in permutations(rest) {
+        for position in 0..=shorter.len() {
+            let mut order = shorter.clone();
+            order.insert(position, first);
+            all.push(order);
+        }
+    }
+    all
 }
 
 proptest! {
@@ -339,24 +360,27 @@ proptest! {
 
     #[test]
     fn every_permutation_gives_the_same_bytes(crowd in crowd()) {
-        let expected = planner().plan(crowd.iter().map(|each| &each.0)).unwrap().to_yaml();
-        for number in 0..(1..=crowd.len()).product::<usize>() {
-            let mut rest: Vec<_> = crowd.iter().map(|each| &each.0).collect();
-            let order = (1..=crowd.len()).rev().map(|left| rest.remove(number / (1..left).product::<usize>() % left));
+        let bundles = bundles_of(&crowd);
+        let expected = planner().plan(bundles.clone()).unwrap().to_yaml();
+        for order in permutations(&bundles) {
             prop_assert_eq!(&planner().plan(order).unwrap().to_yaml(), &expected);
         }
     }
 
     #[test]
     fn a_newcomer_takes_only_a_crd_that_it_owns(crowd in crowd()) {
-        let ((incumbent, incumbent_owns), newcomers) = crowd.split_first().unwrap();
-        let before = plan_of(incumbent);
-        let after = planner().installed_plan(&before).plan(crowd.iter().map(|each| &each.0)).unwrap();
+        let (incumbent, newcomers) = crowd.split_first().unwrap();
+        let before = plan_of(&incumbent.bundle);
+        let after = planner().installed_plan(&before).plan(bundles_of(&crowd)).unwrap();
+        let crd_moves = !incumbent.owns_crd && newcomers.iter().any(|rival| rival.owns_crd);
         for step in before.steps() {
             let now = after.steps().iter().find(|other| other.object() == step.object()).unwrap();
-            let may_move = step.object().kind == "CustomResourceDefinition" && !incumbent_owns && newcomers.iter().any(|each| each.1);
-            prop_assert_eq!(now.resolving() != step.resolving(), may_move);
-            prop_assert!(may_move || now.manifest() == step.manifest());
+            if crd_moves && step.object().kind == "CustomResourceDefinition" {
+                prop_assert_ne!(now.resolving(), step.resolving());
+            } else {
+                prop_assert_eq!(now.resolving(), step.resolving());
+                prop_assert_eq!(now.manifest(), step.manifest());
+            }
         }
     }
 }
