@@ -1,21 +1,27 @@
-//! What is wrong with an input: one type for the loader's errors, the planner's warnings and `check`.
+//! What is wrong with an input.
+//!
+//! One type, [`Finding`], serves the loader's errors, the planner's warnings and `check`. Its
+//! [`Code`] names the rule, and a [`Place`] gives it its file and line.
 
 mod code;
+mod error;
 mod file;
 mod setting;
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub use code::Code;
+pub use error::Error;
+pub(crate) use error::all;
 pub(crate) use file::{File, Place};
 pub(crate) use setting::Setting;
 
 use crate::object::ObjectId;
 
 /// How bad a [`Finding`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
@@ -27,10 +33,9 @@ pub enum Severity {
 
 impl fmt::Display for Severity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(if *self == Self::Error {
-            "error"
-        } else {
-            "warning"
+        formatter.pad(match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
         })
     }
 }
@@ -49,7 +54,7 @@ pub struct Finding {
     pub file: Option<String>,
     /// The line in that file, from 1.
     pub line: Option<usize>,
-    /// The object concerned.
+    /// The object concerned. In JSON it is only `Kind/name`, so a finding cannot be read back.
     #[serde(serialize_with = "object_as_text")]
     pub object: Option<ObjectId>,
     /// What to write or do instead.
@@ -81,15 +86,14 @@ fn object_as_text<S: Serializer>(
 
 impl Finding {
     pub(crate) fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        let (message, hint) = (message.into(), hint.into());
         Self {
             code,
             severity: code.severity(),
-            message,
+            message: message.into(),
             file: None,
             line: None,
             object: None,
-            hint,
+            hint: hint.into(),
             snippet: None,
             settings: Vec::new(),
         }
@@ -142,46 +146,4 @@ pub(crate) fn sort_and_dedup(findings: &mut Vec<Finding>) {
         (&a.file, a.line, a.code, &a.message).cmp(&(&b.file, b.line, b.code, &b.message))
     });
     findings.dedup();
-}
-
-/// Why input cannot be read or planned: every problem that was found, not only the first.
-///
-/// ```
-/// let error = installplan::Bundle::from_files([("manifests/csv.yaml", "kind: [")]).unwrap_err();
-/// assert!(error.findings().iter().any(|finding| finding.code == installplan::Code::YamlSyntax));
-/// ```
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{}", findings.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n"))]
-#[non_exhaustive]
-pub struct Error {
-    findings: Vec<Finding>,
-}
-
-impl Error {
-    pub(crate) fn new(mut findings: Vec<Finding>) -> Self {
-        sort_and_dedup(&mut findings);
-        Self { findings }
-    }
-
-    /// Fails if any of the findings is an error.
-    pub(crate) fn if_any(findings: &[Finding]) -> Result<(), Self> {
-        if findings.iter().any(Finding::is_error) {
-            Err(Self::new(findings.to_vec()))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// At least one error, and the warnings that were found beside it.
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
-
-impl From<Finding> for Error {
-    fn from(finding: Finding) -> Self {
-        Self {
-            findings: vec![finding],
-        }
-    }
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+/// A SHA-256. As text it is `sha256:` and 64 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Digest([u8; 32]);
@@ -42,13 +43,14 @@ impl FromStr for Digest {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const EXPECTED: &str = "expected `sha256:` and 64 hex digits";
-        let hex = text
-            .strip_prefix("sha256:")
-            .filter(|hex| hex.len() == 64)
-            .ok_or(EXPECTED)?;
+        let hex = text.strip_prefix("sha256:").ok_or(EXPECTED)?;
+        if hex.len() != 64 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            return Err(EXPECTED);
+        }
         let mut bytes = [0; 32];
-        for (index, digit) in hex.chars().enumerate() {
-            bytes[index / 2] = bytes[index / 2] << 4 | digit.to_digit(16).ok_or(EXPECTED)? as u8;
+        for (index, byte) in bytes.iter_mut().enumerate() {
+            let digits = &hex[2 * index..2 * index + 2];
+            *byte = u8::from_str_radix(digits, 16).map_err(|_| EXPECTED)?;
         }
         Ok(Self(bytes))
     }
@@ -68,19 +70,21 @@ impl TryFrom<String> for Digest {
     }
 }
 
-/// Hashes a sequence of fields, each after its length.
+/// Hashes a sequence of fields. Each comes after its length, so that no two sequences hash alike.
 pub(crate) struct Encoder(Sha256);
 
 impl Encoder {
     /// `domain` says what is hashed, and in which version of the encoding.
     pub fn new(domain: &str) -> Self {
-        Self(Sha256::new()).field(domain)
+        let mut encoder = Self(Sha256::new());
+        encoder.add(domain);
+        encoder
     }
 
-    pub fn field(mut self, bytes: impl AsRef<[u8]>) -> Self {
-        self.0.update((bytes.as_ref().len() as u64).to_be_bytes());
+    pub fn add(&mut self, field: impl AsRef<[u8]>) {
+        let bytes = field.as_ref();
+        self.0.update((bytes.len() as u64).to_be_bytes());
         self.0.update(bytes);
-        self
     }
 
     pub fn finish(self) -> Digest {

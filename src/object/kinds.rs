@@ -1,7 +1,5 @@
 //! The kinds whose steps OLM runs, and how it treats each.
 
-pub(crate) use super::scopes::{Scope, built_in_scope};
-
 pub(crate) const CSV: &str = "ClusterServiceVersion";
 pub(crate) const CRD: &str = "CustomResourceDefinition";
 pub(crate) const OLM: &str = "operators.coreos.com";

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Map, Value};
 
 use super::id::stated_api_version;
-use super::{Crd, Digest, Fields, ObjectId, View, kinds, quantity_paths};
+use super::{Crd, Digest, Fields, ObjectId, Scope, Scopes, View, kinds, quantity_paths};
 use crate::yaml::{Node, json};
 
 /// An object without `status` and `metadata.creationTimestamp`.
@@ -78,6 +78,22 @@ impl Manifest {
         self.value_with_schemas.take();
         self.view.take();
         &mut self.outline
+    }
+
+    /// Puts a namespaced object into the namespace, and takes a cluster-scoped one out of any. An
+    /// object of an unknown kind keeps what it has.
+    pub fn move_into(&mut self, namespace: &str, scopes: &Scopes) {
+        match scopes.of(&self.id()) {
+            Some(Scope::Namespaced) => self
+                .outline_mut()
+                .set(&["metadata", "namespace"], namespace),
+            Some(Scope::Cluster) => {
+                if let Some(metadata) = self.outline_mut().get_mut("metadata") {
+                    metadata.remove("namespace");
+                }
+            }
+            None => {}
+        }
     }
 
     /// The whole object, in the author's spelling.

@@ -26,6 +26,6 @@ pub(crate) use manifest::Manifest;
 pub use names::{CsvName, PackageName};
 pub(crate) use names::{NameRule, shorten};
 pub(crate) use path::{FieldPath, Segment, path_of as path};
-pub(crate) use scopes::{Scope, Scopes};
+pub(crate) use scopes::{Scope, Scopes, built_in_scope};
 pub(crate) use typed::{Crd, Csv, CsvPermission, PolicyRule};
 pub(crate) use view::View;

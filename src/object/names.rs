@@ -46,6 +46,18 @@ name_type! {
     CsvName
 }
 
+impl CsvName {
+    /// OLM writes an empty `replaces` where a CSV replaces none.
+    pub(crate) fn unless_empty(name: &str) -> Option<Self> {
+        if name.is_empty() {
+            None
+        } else {
+            Some(Self::from(name))
+        }
+    }
+}
+
+/// One of the API server's rules for a name.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum NameRule {
     /// RFC 1123: namespaces, containers, ports, volumes.
@@ -65,33 +77,17 @@ pub(crate) enum NameRule {
 
 impl NameRule {
     pub fn allows(self, name: &str) -> bool {
-        let word = |text: &str, edge: fn(char) -> bool, inner: &str| {
-            text.starts_with(edge)
-                && text.ends_with(edge)
-                && text.chars().all(|c| edge(c) || inner.contains(c))
-        };
-        let lower = |text: &str| word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-");
-        let mixed =
-            |text: &str| text.len() <= 63 && word(text, |c| c.is_ascii_alphanumeric(), "-_.");
         match self {
-            Self::Label => name.len() <= 63 && lower(name),
+            Self::Label => name.len() <= 63 && is_dns_label(name),
             Self::LetterLabel => Self::Label.allows(name) && name.starts_with(char::is_alphabetic),
-            Self::Subdomain => name.len() <= 253 && name.split('.').all(lower),
+            Self::Subdomain => name.len() <= 253 && name.split('.').all(is_dns_label),
             Self::PathSegment => !matches!(name, "" | "." | "..") && !name.contains(['/', '%']),
             Self::Qualified => match name.split_once('/') {
-                Some((prefix, rest)) => Self::Subdomain.allows(prefix) && mixed(rest),
-                None => mixed(name),
+                Some((prefix, rest)) => Self::Subdomain.allows(prefix) && is_label_name(rest),
+                None => is_label_name(name),
             },
-            Self::LabelValue => name.is_empty() || mixed(name),
-            Self::DataKey => {
-                let characters = name
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-                characters
-                    && (1..=253).contains(&name.len())
-                    && name != "."
-                    && !name.starts_with("..")
-            }
+            Self::LabelValue => name.is_empty() || is_label_name(name),
+            Self::DataKey => is_data_key(name),
         }
     }
 
@@ -111,6 +107,34 @@ impl NameRule {
             Self::DataKey => "1 to 253 letters, digits, `-`, `_` and `.`",
         }
     }
+}
+
+/// Lower-case letters and digits, with dashes between them.
+fn is_dns_label(text: &str) -> bool {
+    is_word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-")
+}
+
+/// The name in a label's key, which is also the rule for its value.
+fn is_label_name(text: &str) -> bool {
+    text.len() <= 63 && is_word(text, |c| c.is_ascii_alphanumeric(), "-_.")
+}
+
+fn is_data_key(text: &str) -> bool {
+    // A key becomes a file name in a volume, where `..` starts the names of the kubelet's own files.
+    if text.is_empty() || text.len() > 253 || text == "." || text.starts_with("..") {
+        return false;
+    }
+    text.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+/// Whether the text is made of letters, and has punctuation only between them.
+fn is_word(text: &str, is_letter: fn(char) -> bool, punctuation: &str) -> bool {
+    text.starts_with(is_letter)
+        && text.ends_with(is_letter)
+        && text
+            .chars()
+            .all(|c| is_letter(c) || punctuation.contains(c))
 }
 
 /// Cuts a user's text to a length that suits a message.

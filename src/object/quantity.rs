@@ -1,10 +1,17 @@
-//! Kubernetes quantities as exact numbers.
+//! Kubernetes quantities, such as `500m` and `2Gi`, as exact numbers.
+//!
+//! Floats would make two equal quantities differ, so a quantity is a list of decimal digits and an
+//! exponent. `tests/data/vectors/quantities.jsonl` has the answers of Kubernetes' own parser.
 
 use std::fmt;
 
 use serde_json::Value;
 
-/// `digits` times ten to the `exponent`. The digits start and end with no zero, so each number has one form.
+/// Kubernetes keeps nine decimal places, and rounds up what is smaller.
+const SMALLEST_EXPONENT: i64 = -9;
+
+/// `digits` times ten to the `exponent`. The digits start and end with no zero, so each number has
+/// one form.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Quantity {
     negative: bool,
@@ -24,44 +31,40 @@ impl Quantity {
 
     pub fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let number_end = unsigned
-            .find(|c: char| !c.is_ascii_digit() && c != '.')
-            .unwrap_or(unsigned.len());
-        let (number, suffix) = unsigned.split_at(number_end);
+        let suffix = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let number = unsigned.strip_suffix(suffix)?;
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if fraction.contains('.') || whole.len() + fraction.len() == 0 {
+        if fraction.contains('.') || (whole.is_empty() && fraction.is_empty()) {
             return None;
         }
-        let (decimal_exponent, powers_of_1024) = scale(suffix)?;
-        let mut digits: Vec<u8> = whole
-            .bytes()
-            .chain(fraction.bytes())
-            .map(|digit| digit - b'0')
-            .collect();
-        for _ in 0..powers_of_1024 {
-            multiply_add(&mut digits, 1024, 0);
-        }
-        let exponent = i64::from(decimal_exponent) - fraction.len() as i64;
-        let quantity = Self {
+        let written_digits = whole.bytes().chain(fraction.bytes());
+        let mut quantity = Self {
             negative: text.starts_with('-'),
-            digits,
-            exponent,
+            digits: written_digits.map(|digit| digit - b'0').collect(),
+            exponent: -(fraction.len() as i64),
+        };
+        match Suffix::parse(suffix)? {
+            Suffix::PowerOfTen(power) => {
+                quantity.exponent += i64::from(power);
+                Some(quantity.trimmed().rounded_up(SMALLEST_EXPONENT))
+            }
+            Suffix::PowerOf1024(power) => {
+                for _ in 0..power {
+                    multiply_add(&mut quantity.digits, 1024, 0);
+                }
+                quantity.trimmed().rounded_up(SMALLEST_EXPONENT).capped()
+            }
         }
-        .trimmed()
-        .rounded_up(-9);
-        // Kubernetes caps binary quantities only.
-        let cap = (powers_of_1024 > 0)
-            .then(|| Self::parse(&i64::MAX.to_string()))
-            .flatten();
-        Some(
-            match cap.filter(|cap| quantity.magnitude() > cap.magnitude()) {
-                Some(cap) => Self {
-                    negative: quantity.negative,
-                    ..cap
-                },
-                None => quantity,
-            },
-        )
+    }
+
+    /// Kubernetes caps a quantity with a binary suffix at the largest 64-bit integer.
+    fn capped(self) -> Option<Self> {
+        let mut cap = Self::parse(&i64::MAX.to_string())?;
+        if self.magnitude() <= cap.magnitude() {
+            return Some(self);
+        }
+        cap.negative = self.negative;
+        Some(cap)
     }
 
     /// Rounds away from zero, to a multiple of ten to the `exponent`.
@@ -83,13 +86,12 @@ impl Quantity {
 
     /// Orders quantities by their absolute value.
     pub fn magnitude(&self) -> impl Ord + '_ {
-        (
-            !self.digits.is_empty(),
-            self.digits.len() as i64 + self.exponent,
-            &self.digits,
-        )
+        let is_above_zero = !self.digits.is_empty();
+        let digits_before_point = self.digits.len() as i64 + self.exponent;
+        (is_above_zero, digits_before_point, &self.digits)
     }
 
+    /// The same number without leading and trailing zeros.
     fn trimmed(mut self) -> Self {
         let Some(first) = self.digits.iter().position(|&digit| digit != 0) else {
             return Self {
@@ -106,27 +108,43 @@ impl Quantity {
     }
 }
 
-/// The power of ten and the power of 1024 that a suffix stands for.
-fn scale(suffix: &str) -> Option<(i32, usize)> {
-    if let Some(index) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
-        .iter()
-        .position(|&binary| binary == suffix)
-    {
-        return Some((0, index + 1));
-    }
-    match ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
-        .iter()
-        .position(|&decimal| decimal == suffix)
-    {
-        Some(index) => Some((index as i32 * 3 - 9, 0)),
-        None => Some((suffix.strip_prefix(['e', 'E'])?.parse().ok()?, 0)),
+/// The factor that a suffix stands for.
+enum Suffix {
+    PowerOfTen(i32),
+    PowerOf1024(u32),
+}
+
+impl Suffix {
+    fn parse(text: &str) -> Option<Self> {
+        Some(match text {
+            "n" => Self::PowerOfTen(-9),
+            "u" => Self::PowerOfTen(-6),
+            "m" => Self::PowerOfTen(-3),
+            "" => Self::PowerOfTen(0),
+            "k" => Self::PowerOfTen(3),
+            "M" => Self::PowerOfTen(6),
+            "G" => Self::PowerOfTen(9),
+            "T" => Self::PowerOfTen(12),
+            "P" => Self::PowerOfTen(15),
+            "E" => Self::PowerOfTen(18),
+            "Ki" => Self::PowerOf1024(1),
+            "Mi" => Self::PowerOf1024(2),
+            "Gi" => Self::PowerOf1024(3),
+            "Ti" => Self::PowerOf1024(4),
+            "Pi" => Self::PowerOf1024(5),
+            "Ei" => Self::PowerOf1024(6),
+            _ => Self::PowerOfTen(text.strip_prefix(['e', 'E'])?.parse().ok()?),
+        })
     }
 }
 
-fn multiply_add(digits: &mut Vec<u8>, factor: u32, mut carry: u32) {
+/// Turns the decimal digits of `n` into those of `n * factor + addend`.
+fn multiply_add(digits: &mut Vec<u8>, factor: u32, addend: u32) {
+    let mut carry = addend;
     for digit in digits.iter_mut().rev() {
         carry += u32::from(*digit) * factor;
-        (*digit, carry) = ((carry % 10) as u8, carry / 10);
+        *digit = (carry % 10) as u8;
+        carry /= 10;
     }
     while carry > 0 {
         digits.insert(0, (carry % 10) as u8);

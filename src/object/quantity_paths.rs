@@ -12,6 +12,7 @@ enum Holds {
     Quantity,
     /// A map from resource name to quantity.
     ResourceList,
+    /// Further paths from here, each with what it leads to.
     Nested(&'static [(&'static str, Holds)]),
 }
 use Holds::{Nested, ResourceList};
@@ -32,135 +33,184 @@ const POD: Holds = Nested(&[
     ("volumes.*.ephemeral.volumeClaimTemplate.spec", RESOURCES),
 ]);
 
-/// Groups, kinds, a path, and what it holds.
-const TABLE: &[(&str, &str, &str, Holds)] = &[
-    ("", "Pod", "spec", POD),
-    ("", "PodTemplate", "template.spec", POD),
-    ("", "ReplicationController", "spec.template.spec", POD),
-    (
-        "apps|extensions",
-        "DaemonSet|Deployment|ReplicaSet|StatefulSet",
-        "spec.template.spec",
-        POD,
-    ),
-    (
-        "apps",
-        "StatefulSet",
-        "spec.volumeClaimTemplates.*.spec",
-        RESOURCES,
-    ),
-    ("batch", "Job", "spec.template.spec", POD),
-    (
-        "batch",
-        "CronJob",
-        "spec.jobTemplate.spec.template.spec",
-        POD,
-    ),
-    (
-        "*",
-        kinds::CSV,
-        "spec.install.spec.deployments.*.spec.template.spec",
-        POD,
-    ),
-    ("", "PersistentVolumeClaim", "spec", RESOURCES),
-    ("", "PersistentVolume", "spec.capacity", ResourceList),
-    ("", "ResourceQuota", "spec.hard", ResourceList),
-    (
-        "",
-        "LimitRange",
-        "spec.limits.*.min|max|default|defaultRequest|maxLimitRequestRatio",
-        ResourceList,
-    ),
-    (
-        "node.k8s.io",
-        "RuntimeClass",
-        "overhead.podFixed",
-        ResourceList,
-    ),
-    (
-        "autoscaling",
-        "HorizontalPodAutoscaler",
-        "spec.metrics.*.*.target.value|averageValue",
-        Holds::Quantity,
-    ),
-    (
-        "autoscaling",
-        "HorizontalPodAutoscaler",
-        "spec.behavior.scaleUp|scaleDown.tolerance",
-        Holds::Quantity,
-    ),
-    (
-        "autoscaling.k8s.io",
-        "VerticalPodAutoscaler",
-        "spec.resourcePolicy.containerPolicies.*.minAllowed|maxAllowed",
-        ResourceList,
-    ),
-];
-
-/// Called with a value, and with whether it is part of a resource list.
-type Visit<'a> = &'a mut dyn FnMut(&mut Value, bool);
-
-fn rows(object: &Value) -> Vec<(&'static str, &'static Holds)> {
-    let among = |options: &str, name: &str| {
-        options
-            .split('|')
-            .any(|option| option == name || option == "*")
-    };
-    let (group, _) = split_api_version(object["apiVersion"].text());
-    let matching = TABLE
-        .iter()
-        .filter(|row| among(row.1, object["kind"].text()) && among(row.0, group));
-    matching.map(|row| (row.2, &row.3)).collect()
+/// A place where some kinds hold quantities. Groups and kinds are patterns, like a step of a path.
+struct Row {
+    groups: &'static str,
+    kinds: &'static str,
+    path: &'static str,
+    holds: Holds,
 }
 
+const TABLE: &[Row] = &[
+    Row {
+        groups: "",
+        kinds: "Pod",
+        path: "spec",
+        holds: POD,
+    },
+    Row {
+        groups: "",
+        kinds: "PodTemplate",
+        path: "template.spec",
+        holds: POD,
+    },
+    Row {
+        groups: "",
+        kinds: "ReplicationController",
+        path: "spec.template.spec",
+        holds: POD,
+    },
+    Row {
+        groups: "apps|extensions",
+        kinds: "DaemonSet|Deployment|ReplicaSet|StatefulSet",
+        path: "spec.template.spec",
+        holds: POD,
+    },
+    Row {
+        groups: "apps",
+        kinds: "StatefulSet",
+        path: "spec.volumeClaimTemplates.*.spec",
+        holds: RESOURCES,
+    },
+    Row {
+        groups: "batch",
+        kinds: "Job",
+        path: "spec.template.spec",
+        holds: POD,
+    },
+    Row {
+        groups: "batch",
+        kinds: "CronJob",
+        path: "spec.jobTemplate.spec.template.spec",
+        holds: POD,
+    },
+    Row {
+        groups: "*",
+        kinds: kinds::CSV,
+        path: "spec.install.spec.deployments.*.spec.template.spec",
+        holds: POD,
+    },
+    Row {
+        groups: "",
+        kinds: "PersistentVolumeClaim",
+        path: "spec",
+        holds: RESOURCES,
+    },
+    Row {
+        groups: "",
+        kinds: "PersistentVolume",
+        path: "spec.capacity",
+        holds: ResourceList,
+    },
+    Row {
+        groups: "",
+        kinds: "ResourceQuota",
+        path: "spec.hard",
+        holds: ResourceList,
+    },
+    Row {
+        groups: "",
+        kinds: "LimitRange",
+        path: "spec.limits.*.min|max|default|defaultRequest|maxLimitRequestRatio",
+        holds: ResourceList,
+    },
+    Row {
+        groups: "node.k8s.io",
+        kinds: "RuntimeClass",
+        path: "overhead.podFixed",
+        holds: ResourceList,
+    },
+    Row {
+        groups: "autoscaling",
+        kinds: "HorizontalPodAutoscaler",
+        path: "spec.metrics.*.*.target.value|averageValue",
+        holds: Holds::Quantity,
+    },
+    Row {
+        groups: "autoscaling",
+        kinds: "HorizontalPodAutoscaler",
+        path: "spec.behavior.scaleUp|scaleDown.tolerance",
+        holds: Holds::Quantity,
+    },
+    Row {
+        groups: "autoscaling.k8s.io",
+        kinds: "VerticalPodAutoscaler",
+        path: "spec.resourcePolicy.containerPolicies.*.minAllowed|maxAllowed",
+        holds: ResourceList,
+    },
+];
+
+/// Called with each quantity, and with whether it is a member of a resource list.
+type Visit<'a> = &'a mut dyn FnMut(&mut Value, bool);
+
 pub(crate) fn may_hold_quantities(object: &Value) -> bool {
-    !rows(object).is_empty()
+    !rows_for(object).is_empty()
 }
 
 pub(crate) fn for_each_quantity(object: &mut Value, visit: Visit<'_>) {
-    for (path, holds) in rows(object) {
-        follow(object, path, holds, visit);
+    for row in rows_for(object) {
+        follow(object, row.path, &row.holds, visit);
     }
 }
 
-fn follow(value: &mut Value, path: &str, holds: &Holds, visit: Visit<'_>) {
-    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
-    match (step, holds) {
-        ("", Holds::Quantity) => visit(value, false),
-        ("", ResourceList) => value
-            .as_object_mut()
-            .into_iter()
-            .flatten()
-            .for_each(|(_, each)| visit(each, true)),
-        ("", Nested(rows)) => rows
-            .iter()
-            .for_each(|(path, holds)| follow(value, path, holds, visit)),
-        ("*", _) => match value {
-            Value::Array(items) => items
-                .iter_mut()
-                .for_each(|item| follow(item, rest, holds, visit)),
-            Value::Object(map) => map
-                .values_mut()
-                .for_each(|member| follow(member, rest, holds, visit)),
-            _ => {}
-        },
-        _ => {
-            for key in step.split('|') {
-                if let Some(member) = value.get_mut(key) {
-                    follow(member, rest, holds, visit);
-                }
-            }
-        }
-    }
-}
-
-/// Gives every quantity its one spelling. Two objects are equal by value when they are equal after this.
+/// Gives every quantity its one spelling. Two objects that are equal after this are equal by value.
 pub(crate) fn normalise(object: &mut Value) {
     for_each_quantity(object, &mut |value, _| {
         if let Some(quantity) = Quantity::of(value) {
             *value = quantity.to_string().into();
         }
     });
+}
+
+fn rows_for(object: &Value) -> Vec<&'static Row> {
+    let (group, _) = split_api_version(object["apiVersion"].text());
+    let kind = object["kind"].text();
+    let rows = TABLE.iter();
+    rows.filter(|row| matches(row.kinds, kind) && matches(row.groups, group))
+        .collect()
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    pattern == "*" || pattern.split('|').any(|option| option == name)
+}
+
+fn follow(value: &mut Value, path: &str, holds: &Holds, visit: Visit<'_>) {
+    if path.is_empty() {
+        return visit_end_of_path(value, holds, visit);
+    }
+    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    match value {
+        Value::Array(items) if step == "*" => {
+            for item in items {
+                follow(item, rest, holds, visit);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                if matches(step, key) {
+                    follow(member, rest, holds, visit);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn visit_end_of_path(value: &mut Value, holds: &Holds, visit: Visit<'_>) {
+    match (holds, value) {
+        (Holds::Quantity, value) => visit(value, false),
+        (ResourceList, Value::Object(resources)) => {
+            for quantity in resources.values_mut() {
+                visit(quantity, true);
+            }
+        }
+        (ResourceList, _) => {}
+        (Nested(paths), value) => {
+            for (path, holds) in *paths {
+                follow(value, path, holds, visit);
+            }
+        }
+    }
 }
 
 /// Turns `cpu: 0.5` into the string that Go types make of it.
