@@ -45,13 +45,16 @@ mod plan;
 mod source;
 mod yaml;
 
-pub use bundle::{Bundle, Encoding};
+pub use bundle::{Bundle, BundleMeta, Edges, Encoding, Property, Requirement, VersionRange};
 pub use finding::{Code, Error, Finding, Severity};
 pub use object::{CsvName, GroupVersionKind, ObjectId, PackageName};
 pub use plan::{
     Approval, Conflict, ConflictRule, Fingerprint, Holder, Origin, Plan, Planner, Prune, Step,
     StepForm,
 };
+/// A semantic version, from the crate `semver`.
+#[doc(no_inline)]
+pub use semver::Version;
 pub use source::Loader;
 #[cfg(fuzzing)]
 pub use yaml::differential::readers_agree;
