@@ -1,12 +1,15 @@
-//! Tells what a source holds, bundles or plans, and reads it.
+//! Tells what a source holds, bundles or saved plans, and reads it.
+//!
+//! `source` opens a path, and gives either a bundle's files or one YAML or JSON file. Such a file
+//! can hold bundles' ConfigMaps, InstallPlans with their ConfigMaps, or snapshots.
 
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::bundle::config_map::{self, View};
-use crate::bundle::{Bundle, ConfigMapData, documents};
-use crate::finding::{Code, Error, File, Finding, Place};
+use crate::bundle::config_map::{self, ReadAs};
+use crate::bundle::{Bundle, documents, loader};
+use crate::finding::{Code, Error, File, Finding, Place, Setting, all};
 use crate::object::Fields;
 use crate::plan::{Plan, saved, snapshot};
 use crate::source::{self, Content, Loader};
@@ -17,35 +20,32 @@ pub(crate) enum Input {
     Plans(Vec<Plan>),
 }
 
-/// The objects of a YAML or JSON file.
-struct Document<'s> {
-    source: &'s Path,
-    label: String,
-    objects: Vec<(Value, Place)>,
+/// Which of a file's InstallPlans count.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum PlanFilter {
+    All,
+    /// `kubectl get installplans` also lists plans that never ran, and those installed nothing.
+    ThoseThatRan,
 }
 
 impl Loader {
     /// The bundles at `source`. Only a file of ConfigMaps can hold more than one.
     pub fn bundles(&self, source: impl AsRef<Path>) -> Result<Vec<Bundle>, Error> {
-        all(self
-            .unchecked_bundles(source.as_ref())?
-            .into_iter()
-            .map(Bundle::into_valid))
+        let bundles = self.unchecked_bundles(source.as_ref())?;
+        all(bundles.into_iter().map(Bundle::into_valid))
     }
 
-    /// The plans in a file: what `plan` or `verify --update` wrote, or InstallPlans exported with their ConfigMaps.
+    /// The plans in a file: saved plans, snapshots, or InstallPlans exported with their ConfigMaps.
     ///
     /// A plan whose steps do not match its fingerprint is an error.
     pub fn plans(&self, source: impl AsRef<Path>) -> Result<Vec<Plan>, Error> {
-        match self.input(source.as_ref(), |_| true)? {
+        let source = source.as_ref();
+        match self.input(source, PlanFilter::All)? {
             Input::Plans(plans) => Ok(plans),
             Input::Bundles(_) => {
-                let finding = Finding::new(
-                    Code::SavedPlanInvalid,
-                    "this is a bundle, not a saved plan",
-                    "name a plan's file",
-                );
-                Err(finding.in_file(source.as_ref().display()).into())
+                let message = "this is a bundle, not a saved plan";
+                let finding = Finding::new(Code::SavedPlanInvalid, message, "name a plan's file");
+                Err(finding.in_file(source.display()).into())
             }
         }
     }
@@ -53,100 +53,102 @@ impl Loader {
     /// Bundles that may have errors, for `check`.
     pub(crate) fn unchecked_bundles(&self, source: &Path) -> Result<Vec<Bundle>, Error> {
         match self.open(source)? {
-            Content::Files(files) => Ok(vec![Bundle::read(ConfigMapData::from_files(files))?]),
-            Content::Document { label, bytes } => Document::parse(source, label, bytes)?.bundles(),
+            Content::Files(files) => Ok(vec![Bundle::parse(loader::load(files))?]),
+            Content::Document { label, bytes } => ObjectFile::parse(label, bytes)?.bundles(source),
         }
     }
 
-    /// Plans if the source has any, of which `counts` picks, and otherwise bundles.
-    pub(crate) fn input(&self, source: &Path, counts: fn(&Value) -> bool) -> Result<Input, Error> {
+    /// Plans if the source has any, and otherwise bundles.
+    pub(crate) fn input(&self, source: &Path, filter: PlanFilter) -> Result<Input, Error> {
         let bundles = match self.open(source)? {
-            Content::Files(files) => vec![Bundle::read(ConfigMapData::from_files(files))?],
-            Content::Document { label, bytes } => match Document::parse(source, label, bytes)? {
-                document if document.has_plans() || document.objects.is_empty() => {
-                    return document.plans(counts).map(Input::Plans);
+            Content::Files(files) => vec![Bundle::parse(loader::load(files))?],
+            Content::Document { label, bytes } => {
+                let file = ObjectFile::parse(label, bytes)?;
+                // An empty List is what `kubectl get` prints for a namespace without plans.
+                if file.has_plans() || file.objects.is_empty() {
+                    return Ok(Input::Plans(file.plans(filter)?));
                 }
-                document => document.bundles()?,
-            },
+                file.bundles(source)?
+            }
         };
-        all(bundles.into_iter().map(Bundle::into_valid)).map(Input::Bundles)
+        let valid = all(bundles.into_iter().map(Bundle::into_valid))?;
+        Ok(Input::Bundles(valid))
     }
 }
 
-/// Every value, or every error.
-pub(crate) fn all<T>(results: impl IntoIterator<Item = Result<T, Error>>) -> Result<Vec<T>, Error> {
-    let (mut values, mut findings) = (Vec::new(), Vec::new());
-    for result in results {
-        match result {
-            Ok(value) => values.push(value),
-            Err(error) => findings.extend_from_slice(error.findings()),
-        }
-    }
-    Error::if_any(&findings).map(|()| values)
+/// The objects of a YAML or JSON file, with each List replaced by its items.
+struct ObjectFile {
+    label: String,
+    objects: Vec<(Value, Place)>,
 }
 
-impl<'s> Document<'s> {
-    fn parse(source: &'s Path, label: String, bytes: Vec<u8>) -> Result<Self, Error> {
+impl ObjectFile {
+    fn parse(label: String, bytes: Vec<u8>) -> Result<Self, Error> {
         let file = File::new(label.clone(), bytes);
         let tree = file.parse().map_err(|finding| Error::from(*finding))?;
         if documents::first(&tree).is_none() {
             let hint = "write it again; the command that made it may have failed";
-            return Err(Finding::new(Code::NotABundle, "the input is empty", hint)
-                .in_file(label)
-                .into());
+            let finding = Finding::new(Code::NotABundle, "the input is empty", hint);
+            return Err(finding.in_file(label).into());
         }
-        let objects = documents::unpacked(&file, &tree)
-            .into_iter()
-            .map(|(node, place)| (node.to_value(), place));
-        Ok(Self {
-            source,
-            label,
-            objects: objects.collect(),
-        })
+        let mut objects = Vec::new();
+        for document in documents::unpack(&file, &tree) {
+            objects.push((document.node.to_value(), document.place));
+        }
+        Ok(Self { label, objects })
     }
 
     fn has_plans(&self) -> bool {
-        self.objects
-            .iter()
-            .any(|(object, _)| matches!(object["kind"].text(), "InstallPlan" | snapshot::KIND))
+        let mut kinds = self.objects.iter().map(|(object, _)| object["kind"].text());
+        kinds.any(|kind| kind == "InstallPlan" || kind == snapshot::KIND)
     }
 
-    fn bundles(&self) -> Result<Vec<Bundle>, Error> {
-        let config_maps = self
-            .objects
-            .iter()
-            .filter(|(object, _)| config_map::holds_a_bundle(object));
-        let bundles = all(config_maps
-            .map(|(object, place)| Bundle::read(config_map::read(object, place, View::Bundle)?)))?;
-        let (message, hint) = match self.has_plans() {
-            _ if !bundles.is_empty() => return Ok(bundles),
-            true => (
-                "this is a saved plan, not a bundle",
-                "give a plan to `diff`, `submit` or --installed".to_owned(),
-            ),
-            false => (
-                "this file is not a bundle, a bundle's ConfigMap or a whole saved plan",
-                source::hint_for(self.source),
-            ),
-        };
-        Err(Finding::new(Code::NotABundle, message, hint)
-            .in_file(&self.label)
-            .into())
+    fn bundles(&self, source: &Path) -> Result<Vec<Bundle>, Error> {
+        let mut bundles = Vec::new();
+        for (object, place) in &self.objects {
+            if config_map::holds_a_bundle(object) {
+                let data = config_map::read(object, place, ReadAs::Bundle);
+                bundles.push(data.and_then(Bundle::parse));
+            }
+        }
+        if bundles.is_empty() {
+            return Err(self.not_a_bundle(source).in_file(&self.label).into());
+        }
+        all(bundles)
     }
 
-    fn plans(self, counts: fn(&Value) -> bool) -> Result<Vec<Plan>, Error> {
+    fn not_a_bundle(&self, source: &Path) -> Finding {
+        if self.has_plans() {
+            let message = "this is a saved plan, not a bundle";
+            let hint = "compare it, submit it, or name it as installed";
+            return Finding::new(Code::NotABundle, message, hint).with_setting(Setting::Installed);
+        }
+        let message = "this file is not a bundle, a bundle's ConfigMap or a whole saved plan";
+        source::wrong_path(source, message)
+    }
+
+    fn plans(self, filter: PlanFilter) -> Result<Vec<Plan>, Error> {
         let (config_maps, others): (Vec<_>, Vec<_>) = self
             .objects
             .into_iter()
             .partition(|(object, _)| object["kind"] == "ConfigMap");
-        all(others
-            .into_iter()
-            .filter_map(|(object, place)| match object["kind"].text() {
-                "InstallPlan" if counts(&object) => {
-                    Some(saved::read_verified(&object, &place, &config_maps))
-                }
-                snapshot::KIND => Some(snapshot::read(object, &place)),
-                _ => None,
-            }))
+        let mut plans = Vec::new();
+        for (object, place) in others {
+            if object["kind"] == snapshot::KIND {
+                plans.push(snapshot::read(object, &place));
+            } else if object["kind"] == "InstallPlan" && filter.admits(&object) {
+                plans.push(saved::read_verified(&object, &place, &config_maps));
+            }
+        }
+        all(plans)
+    }
+}
+
+impl PlanFilter {
+    fn admits(self, install_plan: &Value) -> bool {
+        // A plan that was never on a cluster has no UID, and is taken at its word.
+        let is_exported = !install_plan["metadata"]["uid"].is_null();
+        let phase = install_plan["status"]["phase"].text();
+        self == Self::All || !is_exported || phase == "Complete" || phase == "Installing"
     }
 }

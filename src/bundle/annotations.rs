@@ -1,4 +1,4 @@
-//! The six annotations that say what a bundle is.
+//! The six annotations that say what a bundle is, from `annotations.yaml` or from its ConfigMap.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::documents;
 use crate::finding::{Code, File, Finding, Place};
+use crate::object::view::go_member;
 use crate::object::{FieldPath, path};
-use crate::yaml::{Node, json};
+use crate::yaml::json;
 
 pub(crate) const PACKAGE: &str = "operators.operatorframework.io.bundle.package.v1";
 pub(crate) const CHANNELS: &str = "operators.operatorframework.io.bundle.channels.v1";
@@ -17,25 +18,32 @@ pub(crate) const MEDIA_TYPE: &str = "operators.operatorframework.io.bundle.media
 pub(crate) const MANIFESTS: &str = "operators.operatorframework.io.bundle.manifests.v1";
 pub(crate) const METADATA: &str = "operators.operatorframework.io.bundle.metadata.v1";
 
+const KEYS: [&str; 6] = [
+    PACKAGE,
+    CHANNELS,
+    DEFAULT_CHANNEL,
+    MEDIA_TYPE,
+    MANIFESTS,
+    METADATA,
+];
+
 #[derive(Default)]
 pub(crate) struct Annotations {
     pub values: BTreeMap<&'static str, String>,
+    /// The map that holds them. `None` if it could not be read.
     pub place: Option<Place>,
 }
 
 impl Annotations {
+    /// Empty if the annotation is absent.
     pub fn get(&self, key: &str) -> &str {
         self.values.get(key).map_or("", String::as_str)
     }
 
-    pub fn missing(label: &str) -> Finding {
+    pub fn missing(path: &str) -> Finding {
+        let message = "the bundle has no annotations.yaml";
         let hint = format!("create it, with `annotations:` and below that `{PACKAGE}: NAME`");
-        Finding::new(
-            Code::AnnotationsInvalid,
-            "the bundle has no annotations.yaml",
-            hint,
-        )
-        .in_file(label)
+        Finding::new(Code::AnnotationsInvalid, message, hint).in_file(path)
     }
 
     pub fn from_file(file: &Arc<File>, findings: &mut Vec<Finding>) -> Self {
@@ -47,59 +55,42 @@ impl Annotations {
             }
         };
         documents::report_notes(file, &tree, findings);
-        let (index, root) = documents::first(&tree).map_or((0, Value::Null), |(index, root)| {
-            (index, Node::to_value(root))
-        });
-        Self::from_map(
-            &root["annotations"],
-            Place::new(file, index).below(&path!["annotations"]),
-            findings,
-        )
+        let (document, root) = match documents::first(&tree) {
+            Some((document, root)) => (document, root.to_value()),
+            None => (0, Value::Null),
+        };
+        let place = Place::new(file, document).below(&path!["annotations"]);
+        Self::from_map(go_member(&root, "annotations"), place, findings)
     }
 
     pub fn from_map(map: &Value, place: Place, findings: &mut Vec<Finding>) -> Self {
         let mut values = BTreeMap::new();
-        for key in [
-            PACKAGE,
-            CHANNELS,
-            DEFAULT_CHANNEL,
-            MEDIA_TYPE,
-            MANIFESTS,
-            METADATA,
-        ] {
-            let mut report = |code, message: String, hint| {
-                findings.push(place.locate(&path![key], Finding::new(code, message, hint)));
-            };
+        for key in KEYS {
             match &map[key] {
                 Value::Null => {}
-                Value::String(text) => _ = values.insert(key, text.clone()),
+                Value::String(text) => {
+                    values.insert(key, text.clone());
+                }
                 Value::Array(_) | Value::Object(_) => {
+                    let message = format!("`{key}` is not a string");
                     let hint = "write one string; channels are separated by commas";
-                    report(
-                        Code::AnnotationsInvalid,
-                        format!("`{key}` is not a string"),
-                        hint,
-                    );
+                    let finding = Finding::new(Code::AnnotationsInvalid, message, hint);
+                    findings.push(place.locate(&path![key], finding));
                 }
                 // OLM's reader turns these back into text, but not always into what was written.
-                scalar => {
-                    let read = json::to_string(scalar);
-                    report(
-                        Code::ImplicitType,
-                        format!("`{key}` is not quoted, and is read as `{read}`"),
-                        "quote it",
-                    );
+                Value::Bool(_) | Value::Number(_) => {
+                    let read = json::to_string(&map[key]);
+                    let message = format!("`{key}` is not quoted, and is read as `{read}`");
+                    let finding = Finding::new(Code::ImplicitType, message, "quote it");
+                    findings.push(place.locate(&path![key], finding));
                     values.insert(key, read);
                 }
             }
         }
         if values.get(PACKAGE).is_none_or(String::is_empty) {
+            let message = "the annotations name no package";
             let hint = format!("add `{PACKAGE}: NAME` below `annotations:`");
-            let finding = Finding::new(
-                Code::AnnotationsInvalid,
-                "the annotations name no package",
-                hint,
-            );
+            let finding = Finding::new(Code::AnnotationsInvalid, message, hint);
             findings.push(place.locate(&FieldPath::default(), finding));
         }
         Self {

@@ -1,26 +1,30 @@
-//! The objects in a bundle's files, and which of them OLM's own reader would see.
+//! Parses a bundle's files into objects, and warns of those that OLM's own reader would lose.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::ConfigMapData;
+use super::loader::Item;
+use super::olm_reader::{self, OlmReading};
 use crate::finding::{Code, File, Finding, Place};
 use crate::object::{FieldPath, Manifest, ObjectId, path, shorten};
 use crate::source::Folder;
 use crate::yaml::{Node, Note, Tree};
 
+/// An object that a bundle ships.
 #[derive(Clone)]
 pub(crate) struct Object {
     pub manifest: Manifest,
     pub place: Place,
     /// The ConfigMap key of its file.
     pub key: Arc<str>,
+    /// Whether OLM's own reader would find it in that file.
     pub seen_by_olm: bool,
 }
 
 impl Object {
-    /// With the namespace as written.
+    /// The identity as it is written, before the object is moved into the target namespace.
     pub fn id(&self) -> ObjectId {
         self.manifest.id()
     }
@@ -32,49 +36,165 @@ impl Object {
         message: String,
         hint: impl Into<String>,
     ) -> Finding {
-        self.place
-            .locate(at, Finding::new(code, message, hint).about(&self.id()))
+        let finding = Finding::new(code, message, hint).about(&self.id());
+        self.place.locate(at, finding)
     }
 }
 
+/// A file of `metadata/` that holds something other than objects, such as dependencies.
+pub(super) struct MetadataFile {
+    pub content: Value,
+    pub place: Place,
+}
+
+/// A document of a file, or an item of a List in one.
+pub(crate) struct Document<'t> {
+    pub node: Node<'t>,
+    pub place: Place,
+}
+
+impl Document<'_> {
+    fn is_object(&self) -> bool {
+        kind_of(self.node).is_some()
+    }
+
+    fn is_list_item(&self) -> bool {
+        !self.place.path.0.is_empty()
+    }
+}
+
+/// All that a bundle's files hold, in the order of their keys.
 #[derive(Default)]
-pub(super) struct Parsed {
+pub(super) struct ParsedFiles {
     pub objects: Vec<Object>,
-    /// The first document of each file of `metadata/`, where that is no object.
-    pub metadata: Vec<(Value, Place)>,
+    pub metadata_files: Vec<MetadataFile>,
+    /// Whether OLM's reader fails on one of the files, or may do so.
     pub olm_fails: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum OlmReading {
-    FirstDocument,
-    SkipsFile,
-    FailsBundle,
-}
-
-pub(super) fn read(data: &ConfigMapData, findings: &mut Vec<Finding>) -> Parsed {
-    let mut parsed = Parsed::default();
+pub(super) fn parse(data: &ConfigMapData, findings: &mut Vec<Finding>) -> ParsedFiles {
+    let mut parsed = ParsedFiles::default();
     for (key, item) in &data.items {
         match item.file.parse() {
-            Ok(tree) => parsed.add_file(key, item.folder, &item.file, &tree, findings),
-            Err(broken) if item.folder == Folder::Metadata && broken.code == Code::YamlSyntax => {
-                // What OLM makes of it is unknown, so no step may depend on that.
+            Ok(tree) => parsed.add_file(key, item, &tree, findings),
+            Err(error) if item.folder == Folder::Metadata && error.code == Code::YamlSyntax => {
+                // What OLM makes of the file is unknown, so no step may depend on that.
                 parsed.olm_fails = true;
-                let (code, message) = (
-                    Code::FileSkipped,
-                    format!("the file is skipped: {}", broken.message),
-                );
-                findings.push(Finding {
-                    code,
-                    severity: code.severity(),
-                    message,
-                    ..*broken
-                });
+                findings.push(as_skipped_file(*error));
             }
-            Err(broken) => findings.push(*broken),
+            Err(error) => findings.push(*error),
         }
     }
     parsed
+}
+
+fn as_skipped_file(mut finding: Finding) -> Finding {
+    finding.code = Code::FileSkipped;
+    finding.severity = Code::FileSkipped.severity();
+    finding.message = format!("the file is skipped: {}", finding.message);
+    finding
+}
+
+impl ParsedFiles {
+    fn add_file(&mut self, key: &str, item: &Item, tree: &Tree, findings: &mut Vec<Finding>) {
+        let file = &item.file;
+        report_notes(file, tree, findings);
+        let reading = olm_reader::predict(file, tree);
+        if reading == OlmReading::FailsBundle {
+            self.olm_fails = true;
+        }
+        let documents = unpack(file, tree);
+        if documents.is_empty()
+            && (item.folder == Folder::Manifests || reading == OlmReading::FailsBundle)
+        {
+            let message = "the file is skipped: it holds no object";
+            let finding = Finding::new(Code::FileSkipped, message, "remove the file");
+            findings.push(file.at(0, finding));
+        }
+        let (objects, others): (Vec<_>, Vec<_>) =
+            documents.into_iter().partition(Document::is_object);
+        if let Some(other) = others.first() {
+            self.add_other(item, other, findings);
+        }
+        findings.extend(file_lost_by_olm(file, tree, reading, &objects));
+        findings.extend(objects_lost_by_olm(file, tree, &objects));
+
+        let key = Arc::<str>::from(key);
+        for Document { node, place } in objects {
+            let is_first_document = place.document == 0 && place.path.0.is_empty();
+            let object = Object {
+                manifest: Manifest::read(node),
+                place,
+                key: key.clone(),
+                seen_by_olm: is_first_document && reading == OlmReading::FirstDocument,
+            };
+            findings.extend(metadata_is_no_map(&object));
+            self.objects.push(object);
+        }
+    }
+
+    /// Takes a file's first document that is no object.
+    fn add_other(&mut self, item: &Item, other: &Document<'_>, findings: &mut Vec<Finding>) {
+        match item.folder {
+            Folder::Metadata => self.metadata_files.push(MetadataFile {
+                content: other.node.to_value(),
+                place: other.place.clone(),
+            }),
+            Folder::Manifests => {
+                let message = "this is skipped: it has no `kind`, so it is no object";
+                let hint = "add `apiVersion` and `kind`, or move it out of manifests/";
+                let finding = Finding::new(Code::FileSkipped, message, hint);
+                findings.push(item.file.at(other.node.offset(), finding));
+            }
+        }
+    }
+}
+
+fn file_lost_by_olm(
+    file: &File,
+    tree: &Tree,
+    reading: OlmReading,
+    objects: &[Document<'_>],
+) -> Option<Finding> {
+    let finding = match reading {
+        OlmReading::FailsBundle if first(tree).is_some() => Finding::new(
+            Code::EmptyFirstDocument,
+            "the file's first document is empty, which makes OLM fail on the whole bundle",
+            "remove the first `---`, or the blank lines and comments above it",
+        ),
+        OlmReading::SkipsFile if !objects.is_empty() => Finding::new(
+            Code::FileLostByOlm,
+            "OLM's own reader would silently skip this file",
+            "save it as UTF-8, without a %YAML line and with nothing but a comment after `---`",
+        ),
+        _ => return None,
+    };
+    Some(file.at(0, finding))
+}
+
+fn objects_lost_by_olm(file: &File, tree: &Tree, objects: &[Document<'_>]) -> Option<Finding> {
+    let (first_document, _) = first(tree)?;
+    let lost = objects
+        .iter()
+        .find(|object| object.place.document > first_document || object.is_list_item())?;
+    let message = if lost.is_list_item() {
+        "OLM does not unpack a List, and would lose its items"
+    } else {
+        "OLM reads only the first document of a file, and would lose the objects from here on"
+    };
+    let hint = "put each object in a file of its own";
+    let finding = Finding::new(Code::MultipleDocuments, message, hint);
+    Some(file.at(lost.node.offset(), finding))
+}
+
+fn metadata_is_no_map(object: &Object) -> Option<Finding> {
+    let metadata = &object.manifest.outline()["metadata"];
+    if metadata.is_object() || metadata.is_null() {
+        return None;
+    }
+    let message = "`metadata` is not a map".to_owned();
+    let hint = "make it a map, with `name:` indented below it";
+    Some(object.finding(Code::ObjectInvalid, &path!["metadata"], message, hint))
 }
 
 /// The first document that is not empty, and its number.
@@ -84,190 +204,59 @@ pub(crate) fn first(tree: &Tree) -> Option<(usize, Node<'_>)> {
         .find(|(_, root)| !root.is_null())
 }
 
+/// Every document that is not empty, with each List replaced by its items.
+pub(crate) fn unpack<'t>(file: &Arc<File>, tree: &'t Tree) -> Vec<Document<'t>> {
+    let mut documents = Vec::new();
+    for (number, root) in tree.documents().enumerate() {
+        unpack_into(&mut documents, root, Place::new(file, number));
+    }
+    documents
+}
+
+fn unpack_into<'t>(documents: &mut Vec<Document<'t>>, node: Node<'t>, place: Place) {
+    if node.is_null() {
+        return;
+    }
+    if !is_list(node) {
+        documents.push(Document { node, place });
+        return;
+    }
+    let Some(items) = node.get("items") else {
+        return;
+    };
+    for (index, item) in items.items().enumerate() {
+        unpack_into(documents, item, place.below(&path!["items", index]));
+    }
+}
+
+/// A custom resource's kind can end in `List` too, so such a kind must also have `items`.
+fn is_list(node: Node<'_>) -> bool {
+    let kind = kind_of(node).unwrap_or_default();
+    let has_items = node.get("items").is_some_and(Node::is_list);
+    kind == "List" || (kind.ends_with("List") && has_items)
+}
+
 fn kind_of(node: Node<'_>) -> Option<&str> {
     node.get("kind")?.as_str().filter(|kind| !kind.is_empty())
 }
 
-/// Every document that is not empty, with each List replaced by its items.
-pub(crate) fn unpacked<'t>(file: &Arc<File>, tree: &'t Tree) -> Vec<(Node<'t>, Place)> {
-    fn add<'t>(node: Node<'t>, place: Place, found: &mut Vec<(Node<'t>, Place)>) {
-        let items = node.get("items").filter(|items| items.is_list());
-        match kind_of(node) {
-            Some(kind) if kind == "List" || (kind.ends_with("List") && items.is_some()) => {
-                for (index, item) in items.into_iter().flat_map(Node::items).enumerate() {
-                    add(item, place.below(&path!["items", index]), found);
-                }
-            }
-            _ if node.is_null() => {}
-            _ => found.push((node, place)),
-        }
-    }
-    let mut found = Vec::new();
-    tree.documents()
-        .enumerate()
-        .for_each(|(index, root)| add(root, Place::new(file, index), &mut found));
-    found
-}
-
-impl Parsed {
-    fn add_file(
-        &mut self,
-        key: &str,
-        folder: Folder,
-        file: &Arc<File>,
-        tree: &Tree,
-        findings: &mut Vec<Finding>,
-    ) {
-        report_notes(file, tree, findings);
-        let reading = olm_reading(file, tree);
-        self.olm_fails |= reading == OlmReading::FailsBundle;
-        let (key, before) = (Arc::<str>::from(key), self.objects.len());
-        let mut warn = |code, offset, message: &str, hint| {
-            findings.push(file.at(offset, Finding::new(code, message, hint)))
-        };
-        let (objects, others): (Vec<_>, Vec<_>) = unpacked(file, tree)
-            .into_iter()
-            .partition(|(node, _)| kind_of(*node).is_some());
-
-        let skip_hint = "add `apiVersion` and `kind`, or move it out of manifests/";
-        match (folder, others.first()) {
-            (Folder::Metadata, Some((node, place))) => {
-                self.metadata.push((node.to_value(), place.clone()))
-            }
-            (Folder::Manifests, Some((node, _))) => {
-                warn(
-                    Code::FileSkipped,
-                    node.offset(),
-                    "this is skipped: it has no `kind`, so it is no object",
-                    skip_hint,
-                );
-            }
-            (_, None)
-                if objects.is_empty()
-                    && (folder == Folder::Manifests || reading == OlmReading::FailsBundle) =>
-            {
-                warn(
-                    Code::FileSkipped,
-                    0,
-                    "the file is skipped: it holds no object",
-                    "remove the file",
-                );
-            }
-            _ => {}
-        }
-        let leading = first(tree).map_or(0, |(index, _)| index);
-        if reading == OlmReading::FailsBundle && first(tree).is_some() {
-            let message =
-                "the file's first document is empty, which makes OLM fail on the whole bundle";
-            warn(
-                Code::EmptyFirstDocument,
-                0,
-                message,
-                "remove the first `---`, or the blank lines and comments above it",
-            );
-        } else if reading == OlmReading::SkipsFile && !objects.is_empty() {
-            let hint =
-                "save it as UTF-8, without a %YAML line and with nothing but a comment after `---`";
-            warn(
-                Code::FileLostByOlm,
-                0,
-                "OLM's own reader would silently skip this file",
-                hint,
-            );
-        }
-        if let Some((node, place)) = objects
-            .iter()
-            .find(|(_, place)| place.document > leading || !place.path.0.is_empty())
-        {
-            let message = match place.path.0.is_empty() {
-                true => {
-                    "OLM reads only the first document of a file, and would lose the objects from here on"
-                }
-                false => "OLM does not unpack a List, and would lose its items",
-            };
-            warn(
-                Code::MultipleDocuments,
-                node.offset(),
-                message,
-                "put each object in a file of its own",
-            );
-        }
-
-        for (node, place) in objects {
-            let is_first =
-                self.objects.len() == before && place.document == 0 && place.path.0.is_empty();
-            let seen_by_olm = is_first && reading == OlmReading::FirstDocument;
-            let object = Object {
-                manifest: Manifest::read(node),
-                place,
-                key: key.clone(),
-                seen_by_olm,
-            };
-            if node
-                .get("metadata")
-                .is_some_and(|metadata| !metadata.is_map() && !metadata.is_null())
-            {
-                let hint = "make it a map, with `name:` indented below it";
-                findings.push(object.finding(
-                    Code::ObjectInvalid,
-                    &path!["metadata"],
-                    "`metadata` is not a map".into(),
-                    hint,
-                ));
-            }
-            self.objects.push(object);
-        }
-    }
-}
-
-/// OLM cuts a file at the first line that starts with `---`, other than line 1, and parses what is above it.
-fn olm_reading(file: &File, tree: &Tree) -> OlmReading {
-    let text = file.text();
-    if file.bytes().is_empty() || matches!(file.bytes(), [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
-        return OlmReading::SkipsFile;
-    }
-    let cut = memchr::memmem::find(text.as_bytes(), b"\n---").map_or(text.len(), |at| at + 1);
-    let is_blank = |line: &str| line.trim_start().is_empty() || line.trim_start().starts_with('#');
-    let crowded = |at: usize| {
-        text[at..]
-            .strip_prefix("---")
-            .and_then(|rest| rest.lines().next())
-            .is_some_and(|rest| !is_blank(rest))
-    };
-    match text[..cut]
-        .lines()
-        .find(|line| !is_blank(line) && !line.starts_with("---"))
-    {
-        _ if crowded(0) || crowded(cut) => OlmReading::SkipsFile,
-        Some(directive) if directive.starts_with('%') => OlmReading::SkipsFile,
-        Some(_) if tree.documents().next().is_some_and(|root| !root.is_null()) => {
-            OlmReading::FirstDocument
-        }
-        _ => OlmReading::FailsBundle,
-    }
-}
-
+/// Warns of what the YAML reader found legal, but probably not meant.
 pub(super) fn report_notes(file: &File, tree: &Tree, findings: &mut Vec<Finding>) {
-    findings.extend(tree.notes.iter().map(|note| match note {
-        Note::RepeatedKey { at, key, earlier } => {
-            let (key, line) = (shorten(key, 80), file.line_of(*earlier));
-            let message =
-                format!("the key `{key}` is repeated, so its value in line {line} is lost");
-            file.at(
-                *at,
-                Finding::new(Code::RepeatedKey, message, "merge the two, or remove one"),
-            )
+    for note in &tree.notes {
+        match note {
+            Note::RepeatedKey { at, key, earlier } => {
+                let key = shorten(key, 80);
+                let line = file.line_of(*earlier);
+                let message =
+                    format!("the key `{key}` is repeated, so its value in line {line} is lost");
+                let hint = "merge the two, or remove one";
+                findings.push(file.at(*at, Finding::new(Code::RepeatedKey, message, hint)));
+            }
+            Note::ConvertedKey { at, written, read } => {
+                let message = format!("the key `{written}` is read as `{read}` under YAML 1.1");
+                let hint = format!("write \"{written}\" in quotes");
+                findings.push(file.at(*at, Finding::new(Code::ImplicitType, message, hint)));
+            }
         }
-        Note::ConvertedKey { at, written, read } => {
-            let message = format!("the key `{written}` is read as `{read}` under YAML 1.1");
-            file.at(
-                *at,
-                Finding::new(
-                    Code::ImplicitType,
-                    message,
-                    format!("write \"{written}\" in quotes"),
-                ),
-            )
-        }
-    }));
+    }
 }

@@ -1,26 +1,40 @@
-//! Named files become key-sorted ConfigMap data, and that becomes a bundle.
+//! A bundle: one version of an operator.
+//!
+//! [`loader::load`] turns named files into the key-sorted data of the bundle's ConfigMap.
+//! [`Bundle::parse`] reads the objects in that data, finds the CSV, and derives the [`BundleMeta`].
 
 pub(crate) mod annotations;
 pub(crate) mod config_map;
 pub(crate) mod csv;
-mod data;
+mod derive_properties;
 pub(crate) mod documents;
+pub(crate) mod loader;
+mod meta;
+mod olm_reader;
 pub(crate) mod properties;
+pub(crate) mod version;
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 pub use config_map::Encoding;
-pub(crate) use data::ConfigMapData;
 pub(crate) use documents::Object;
+pub(crate) use loader::ConfigMapData;
+pub use meta::{BundleMeta, Edges, Requirement};
+pub use properties::Property;
+pub use version::VersionRange;
 
 use crate::finding::{self, Code, Error, Finding, Place};
-use crate::object::{CsvName, PackageName, path};
+use crate::object::{Csv, CsvName, PackageName, View};
 use crate::source::{Files, Folder, Loader, NamedFile};
+use config_map::ReadAs;
+use derive_properties::{Declaration, PlacedProperty, PropertyCollector};
 
-/// One version of an operator: a ClusterServiceVersion (CSV), the objects shipped with it, and its metadata.
+/// One version of an operator: a ClusterServiceVersion (CSV), the objects shipped with it, and its
+/// metadata.
 ///
 /// Cloning is cheap.
 ///
@@ -36,12 +50,14 @@ pub struct Bundle(pub(crate) Arc<Contents>);
 
 pub(crate) struct Contents {
     pub data: ConfigMapData,
-    pub package: PackageName,
-    pub csv_name: CsvName,
-    pub csv: Object,
+    pub meta: Arc<BundleMeta>,
+    /// The CSV's manifest, and its place in the bundle.
+    pub csv_object: Object,
+    pub csv: Arc<Csv>,
     /// All but the CSV, by ConfigMap key and then by position in the file.
     pub objects: Vec<Object>,
-    pub properties: Vec<properties::Property>,
+    /// The properties of `meta`, each with the place that it is derived from.
+    pub properties: Vec<PlacedProperty>,
     /// Whether OLM's own reader gets through the ConfigMap, and finds the CSV in it.
     pub olm_can_rebuild: bool,
     /// Whether a file could not be read, so that an object may seem absent without being so.
@@ -52,44 +68,49 @@ pub(crate) struct Contents {
 impl Bundle {
     /// Reads a directory that holds `manifests/` and `metadata/`. [`Loader`] reads the other forms.
     pub fn from_dir(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::read(ConfigMapData::from_files(
-            Loader::new().directory(path.as_ref())?,
-        ))?
-        .into_valid()
+        let files = Loader::new().directory(path.as_ref())?;
+        let data = loader::load(files);
+        Self::parse(data)?.into_valid()
     }
 
-    /// Takes files by their paths in the bundle, such as `manifests/csv.yaml`. Other folders are ignored.
+    /// Takes files by their paths in the bundle, such as `manifests/csv.yaml`. Other folders are
+    /// ignored.
     ///
     /// ```
-    /// let read = |path| (path, std::fs::read(format!("bundles/minimal/{path}")).unwrap());
-    /// let files = ["manifests/minimal.clusterserviceversion.yaml", "metadata/annotations.yaml"].map(read);
+    /// let mut files = Vec::new();
+    /// for path in ["manifests/minimal.clusterserviceversion.yaml", "metadata/annotations.yaml"] {
+    ///     files.push((path, std::fs::read(format!("bundles/minimal/{path}"))?));
+    /// }
     /// assert_eq!(installplan::Bundle::from_files(files)?.package().as_str(), "minimal");
-    /// # Ok::<(), installplan::Error>(())
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn from_files<N: AsRef<str>, B: Into<Vec<u8>>>(
         files: impl IntoIterator<Item = (N, B)>,
     ) -> Result<Self, Error> {
         let mut collected = Files::new("bundle");
         for (path, bytes) in files {
-            let label = path.as_ref().trim_start_matches("./").to_owned();
-            let Some((Some(folder), name)) = label
-                .split_once('/')
-                .map(|(top, name)| (Folder::named(top), name))
-            else {
+            let path = path.as_ref().trim_start_matches("./");
+            let Some((folder_name, name)) = path.split_once('/') else {
                 continue;
             };
-            match name {
-                _ if Files::ignores(name) => {}
-                _ if name.contains('/') => collected.skip_folder(&label),
-                _ => collected.add(NamedFile {
-                    folder,
-                    name: name.to_owned(),
-                    label,
-                    bytes: bytes.into(),
-                })?,
+            let Some(folder) = Folder::named(folder_name) else {
+                continue;
+            };
+            if Files::ignores(name) {
+                continue;
             }
+            if name.contains('/') {
+                collected.skip_folder(path);
+                continue;
+            }
+            collected.add(NamedFile {
+                folder,
+                name: name.to_owned(),
+                label: path.to_owned(),
+                bytes: bytes.into(),
+            })?;
         }
-        Self::read(ConfigMapData::from_files(collected))?.into_valid()
+        Self::parse(loader::load(collected))?.into_valid()
     }
 
     /// Takes a bundle's ConfigMap, plain or compressed, as k8s-openapi's type or as a JSON value.
@@ -102,13 +123,10 @@ impl Bundle {
     /// # Ok::<(), installplan::Error>(())
     /// ```
     pub fn from_config_map(config_map: &impl serde::Serialize) -> Result<Self, Error> {
+        // What is no JSON reads as an empty ConfigMap, whose errors say what is missing.
         let value = serde_json::to_value(config_map).unwrap_or_default();
-        Self::read(config_map::read(
-            &value,
-            &Place::named("ConfigMap"),
-            config_map::View::Bundle,
-        )?)?
-        .into_valid()
+        let data = config_map::read(&value, &Place::named("ConfigMap"), ReadAs::Bundle)?;
+        Self::parse(data)?.into_valid()
     }
 
     /// The ConfigMap that OLM's unpacker would write, named after a hash of its content.
@@ -118,12 +136,17 @@ impl Bundle {
 
     /// The package that the bundle's annotations name.
     pub fn package(&self) -> &PackageName {
-        &self.0.package
+        &self.meta().package
     }
 
     /// The name of its CSV.
     pub fn csv_name(&self) -> &CsvName {
-        &self.0.csv_name
+        &self.meta().csv_name
+    }
+
+    /// Its version, channels and upgrade edges, and the APIs that it provides and requires.
+    pub fn meta(&self) -> &BundleMeta {
+        &self.0.meta
     }
 
     /// What is odd about its files, such as a second document that OLM would not read.
@@ -131,81 +154,85 @@ impl Bundle {
         &self.0.findings
     }
 
-    /// Fails only without exactly one CSV. Other errors stay in the findings, so that `check` can go on.
-    pub(crate) fn read(mut data: ConfigMapData) -> Result<Self, Error> {
+    /// Fails only without exactly one CSV. Other errors stay in the findings, so that `check` can
+    /// go on and report more.
+    pub(crate) fn parse(mut data: ConfigMapData) -> Result<Self, Error> {
         let mut findings = std::mem::take(&mut data.findings);
-        let parsed = documents::read(&data, &mut findings);
-        let loses_a_file =
-            |finding: &Finding| finding.is_error() && finding.code != Code::AnnotationsInvalid;
-        let incomplete = findings.iter().any(loses_a_file);
-        let (csvs, objects): (Vec<_>, Vec<_>) = parsed
-            .objects
-            .into_iter()
-            .partition(|object| object.id().is_csv());
-        let csv = match <[Object; 1]>::try_from(csvs) {
-            Ok([csv]) => csv,
+        let parsed = documents::parse(&data, &mut findings);
+        let incomplete = findings.iter().any(means_a_file_is_lost);
+
+        let mut objects = parsed.objects;
+        let csvs: Vec<Object> = objects
+            .extract_if(.., |object| object.id().is_csv())
+            .collect();
+        let csv_object = match <[Object; 1]>::try_from(csvs) {
+            Ok([only]) => only,
+            // The CSV is probably in the file that could not be read, which has its own error.
+            Err(csvs) if csvs.is_empty() && incomplete => return Err(Error::new(findings)),
             Err(csvs) => {
-                findings.extend(not_one_csv(&data.label, &csvs, incomplete));
+                findings.push(csv::not_one_csv(&data.label, &csvs));
                 return Err(Error::new(findings));
             }
         };
-        csv::validate(&csv, &mut findings);
+        let csv_view = View::of(csv_object.manifest.outline());
+        csv::validate(&csv_object, &csv_view, &mut findings);
+        let csv = Csv::read(&csv_view);
+
         let package = PackageName::from(data.annotations.get(annotations::PACKAGE));
-        let properties =
-            properties::collect(&package, &csv, &objects, &parsed.metadata, &mut findings);
+        let csv_annotations = &csv_view.value()["metadata"]["annotations"];
+        let mut collector = PropertyCollector::new(&mut findings);
+        collector.add_package(&package, &csv, &csv_object.place);
+        collector.add_apis_of_csv(&csv, &csv_object.place);
+        collector.add_csv_annotation(csv_annotations, &csv_object.place);
+        collector.add_apis_of_crds(&objects);
+        collector.add_metadata_files(Declaration::Dependencies, &parsed.metadata_files);
+        collector.add_metadata_files(Declaration::Properties, &parsed.metadata_files);
+        let properties = collector.finish();
+
+        let csv_name = CsvName::from(csv_object.id().name);
+        let listed = properties
+            .iter()
+            .map(|each| each.property.clone())
+            .collect();
+        let meta =
+            BundleMeta::new(package, csv_name, &csv, listed).with_channels(&data.annotations);
         finding::sort_and_dedup(&mut findings);
-        let (csv_name, olm_can_rebuild) =
-            (csv.id().name.into(), csv.seen_by_olm && !parsed.olm_fails);
-        let contents = Contents {
+        Ok(Self(Arc::new(Contents {
             data,
-            package,
-            csv_name,
-            csv,
+            meta: Arc::new(meta),
+            olm_can_rebuild: csv_object.seen_by_olm && !parsed.olm_fails,
+            csv_object,
+            csv: Arc::new(csv),
             objects,
             properties,
-            olm_can_rebuild,
             incomplete,
             findings,
-        };
-        Ok(Self(Arc::new(contents)))
+        })))
     }
 
     /// Refuses a bundle that was read with errors.
     pub(crate) fn into_valid(self) -> Result<Self, Error> {
-        Error::if_any(&self.0.findings).map(|()| self)
+        Error::if_any(&self.0.findings)?;
+        Ok(self)
     }
 
+    /// What messages call the bundle: the path or image that it was read from.
     pub(crate) fn label(&self) -> &str {
         &self.0.data.label
     }
 }
 
-impl std::fmt::Debug for Bundle {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+fn means_a_file_is_lost(finding: &Finding) -> bool {
+    finding.is_error() && finding.code != Code::AnnotationsInvalid
+}
+
+/// Leaves out the manifests, which may hold Secrets.
+impl fmt::Debug for Bundle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Bundle")
             .field("source", &self.label())
             .field("csv", self.csv_name())
             .finish()
     }
-}
-
-fn not_one_csv(label: &str, csvs: &[Object], incomplete: bool) -> Option<Finding> {
-    let Some(last) = csvs.last() else {
-        // The CSV is probably in the file that could not be read, which has its own error.
-        let hint = "add a manifest of kind ClusterServiceVersion to manifests/";
-        return (!incomplete)
-            .then(|| Finding::new(Code::CsvMissing, "the bundle has no CSV", hint).in_file(label));
-    };
-    let listed: Vec<_> = csvs
-        .iter()
-        .map(|csv| format!("{} in {}", csv.id().name, csv.place.file.label))
-        .collect();
-    let message = format!("the bundle has {} CSVs: {}", csvs.len(), listed.join(", "));
-    Some(last.finding(
-        Code::CsvMultiple,
-        &path!["kind"],
-        message,
-        "keep one CSV; each version is a bundle of its own",
-    ))
 }

@@ -181,11 +181,6 @@ pub(crate) fn wrong_path(path: &Path, message: &str) -> Finding {
     Finding::new(Code::NotABundle, message, hint).with_setting(Setting::Each)
 }
 
-/// The hint of [`wrong_path`] alone.
-pub(crate) fn hint_for(path: &Path) -> String {
-    wrong_path(path, "").hint
-}
-
 /// The bundle that is the parent or grandparent of `path`, in the user's spelling if possible.
 fn enclosing_bundle(path: &Path) -> Option<PathBuf> {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());

@@ -26,7 +26,7 @@ use std::fs;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-pub(crate) use directory::hint_for;
+pub(crate) use directory::wrong_path;
 pub(crate) use files::{Files, Folder, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, NamedFile};
 
 use crate::finding::{Code, Error, Finding};

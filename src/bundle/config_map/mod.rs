@@ -1,0 +1,90 @@
+//! The ConfigMap in which OLM keeps a bundle: its name and size, and how it is written and read.
+
+mod read;
+mod write;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use read::{ReadAs, ReadAs as View, holds_a_bundle, read};
+pub(super) use write::write;
+
+use super::ConfigMapData;
+use crate::finding::{Code, Finding};
+use crate::object::Encoder;
+
+/// What the API server allows the values of a ConfigMap, in total.
+pub(crate) const MAX_SIZE: usize = 1 << 20;
+const CONTENT_ENCODING: &str = "olm.contentEncoding";
+const GZIP: &str = "gzip+base64";
+/// Keys have no folders, so this annotation lists those that came from `metadata/`.
+const METADATA_KEYS: &str = "installplan.metadata-keys";
+
+/// How a ConfigMap holds a bundle's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Encoding {
+    /// As text.
+    Plain,
+    /// Compressed, as OLM's unpacker writes them.
+    Gzip,
+}
+
+/// The ConfigMap's name, which is a hash of its uncompressed content.
+pub(crate) fn name(data: &ConfigMapData) -> String {
+    let mut encoder = Encoder::new("installplan/bundle/v1");
+    for (key, value) in &data.annotations.values {
+        encoder.add(key);
+        encoder.add(value);
+    }
+    for (key, item) in &data.items {
+        encoder.add(item.folder.name());
+        encoder.add(key);
+        encoder.add(item.file.bytes());
+    }
+    format!("bundle-{}", encoder.finish().short())
+}
+
+/// The size of the ConfigMap's values, if that is more than [`MAX_SIZE`].
+pub(crate) fn oversize(data: &ConfigMapData, encoding: Encoding) -> Option<usize> {
+    if encoding == Encoding::Gzip && fits_however_badly_it_compresses(data) {
+        return None;
+    }
+    let mut size = 0;
+    for item in data.items.values() {
+        size += match encoding {
+            Encoding::Plain => item.file.bytes().len(),
+            Encoding::Gzip => write::compress(item.file.bytes()).len(),
+        };
+    }
+    if size > MAX_SIZE { Some(size) } else { None }
+}
+
+/// Spares small bundles the compression. Base64 adds a third, and gzip at worst a little.
+fn fits_however_badly_it_compresses(data: &ConfigMapData) -> bool {
+    let mut worst_size = 0;
+    for item in data.items.values() {
+        worst_size += item.file.bytes().len() * 7 / 5 + 64;
+    }
+    worst_size <= MAX_SIZE
+}
+
+pub(crate) fn too_large(data: &ConfigMapData, size: usize) -> Finding {
+    let mut files = Vec::new();
+    for (key, item) in &data.items {
+        files.push((item.file.bytes().len(), key));
+    }
+    files.sort();
+    let mut largest = Vec::new();
+    for (bytes, key) in files.iter().rev().take(3) {
+        largest.push(format!("{key} ({bytes} bytes)"));
+    }
+    let message = format!(
+        "the bundle's ConfigMap holds {size} bytes after gzip and base64; the limit is {MAX_SIZE}"
+    );
+    let hint = format!(
+        "shrink the largest files, for example by dropping CRD descriptions: {}",
+        largest.join(", ")
+    );
+    Finding::new(Code::BundleTooLarge, message, hint).in_file(&data.label)
+}

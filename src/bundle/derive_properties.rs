@@ -1,0 +1,207 @@
+//! Derives a bundle's properties from its CSV, its CRDs and `metadata/`, as a catalog build does.
+
+use serde_json::{Value, json};
+
+use super::documents::{MetadataFile, Object};
+use super::properties::{PACKAGE, PROVIDED_API, Property, REQUIRED_API, REQUIRED_PACKAGE};
+use crate::finding::{Code, Finding, Place};
+use crate::object::view::go_member;
+use crate::object::{Csv, FieldPath, Fields, GroupVersionKind, PackageName, path, type_name};
+
+/// The annotation in which a CSV can declare properties.
+const CSV_PROPERTIES: &str = "olm.properties";
+
+/// A property, and the place in the bundle that it is derived from.
+pub(crate) struct PlacedProperty {
+    pub property: Property,
+    pub place: Place,
+}
+
+/// The two lists that a file of `metadata/` can hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Declaration {
+    Dependencies,
+    Properties,
+}
+
+impl Declaration {
+    fn key(self) -> &'static str {
+        match self {
+            Self::Dependencies => "dependencies",
+            Self::Properties => "properties",
+        }
+    }
+}
+
+/// Gathers properties, and reports those that a catalog build would refuse or ignore.
+pub(super) struct PropertyCollector<'f> {
+    properties: Vec<PlacedProperty>,
+    findings: &'f mut Vec<Finding>,
+}
+
+impl<'f> PropertyCollector<'f> {
+    pub fn new(findings: &'f mut Vec<Finding>) -> Self {
+        Self {
+            properties: Vec::new(),
+            findings,
+        }
+    }
+
+    pub fn finish(self) -> Vec<PlacedProperty> {
+        self.properties
+    }
+
+    pub fn add_package(&mut self, package: &PackageName, csv: &Csv, csv_place: &Place) {
+        let mut value = json!({"packageName": package, "version": csv.version});
+        if !csv.release.is_empty() {
+            value["release"] = json!(csv.release);
+        }
+        self.add(PACKAGE, value, csv_place);
+    }
+
+    /// A CSV provides its own API services. Its own CRDs count only where the bundle ships them.
+    pub fn add_apis_of_csv(&mut self, csv: &Csv, csv_place: &Place) {
+        let api_services = csv_place.below(&path!["spec", "apiservicedefinitions"]);
+        for (index, api) in csv.owned_api_services.iter().enumerate() {
+            let place = api_services.below(&path!["owned", index]);
+            self.add(PROVIDED_API, json!(api), &place);
+        }
+        for (index, api) in csv.required_api_services.iter().enumerate() {
+            let place = api_services.below(&path!["required", index]);
+            self.add(REQUIRED_API, json!(api), &place);
+        }
+        let crds = csv_place.below(&path!["spec", "customresourcedefinitions"]);
+        for (index, crd) in csv.required_crds.iter().enumerate() {
+            let place = crds.below(&path!["required", index]);
+            self.add(REQUIRED_API, json!(crd.api), &place);
+        }
+    }
+
+    pub fn add_apis_of_crds(&mut self, objects: &[Object]) {
+        for object in objects {
+            let Some(crd) = object.manifest.crd() else {
+                continue;
+            };
+            for version in &crd.versions {
+                let api =
+                    GroupVersionKind::new(&crd.defines.group, &version.name, &crd.defines.kind);
+                self.add(PROVIDED_API, json!(api), &object.place);
+            }
+        }
+    }
+
+    /// Adds what the CSV's annotation `olm.properties` declares.
+    pub fn add_csv_annotation(&mut self, annotations: &Value, csv_place: &Place) {
+        let Some(text) = annotations[CSV_PROPERTIES].as_str() else {
+            return;
+        };
+        let place = csv_place.below(&path!["metadata", "annotations", CSV_PROPERTIES]);
+        match serde_json::from_str::<Value>(text) {
+            Ok(listed) => self.add_list(Declaration::Properties, &listed, &place),
+            Err(error) => {
+                let message =
+                    format!("`olm.properties` is ignored, because it is not JSON: {error}");
+                let hint = r#"write '[{"type": "...", "value": ...}]'"#;
+                self.report(Code::MetadataIgnored, &place, message, hint);
+            }
+        }
+    }
+
+    /// Adds the list of the first file that has one. OLM goes by content, and not by file name.
+    pub fn add_metadata_files(&mut self, declaration: Declaration, files: &[MetadataFile]) {
+        let key = declaration.key();
+        let mut is_first = true;
+        for file in files {
+            let listed = go_member(&file.content, key);
+            if listed.is_blank() {
+                continue;
+            }
+            let place = file.place.below(&path![key]);
+            if is_first {
+                self.add_list(declaration, listed, &place);
+                is_first = false;
+            } else {
+                let message =
+                    format!("only the first file with `{key}` is read, so these are lost");
+                self.report(
+                    Code::MetadataIgnored,
+                    &place,
+                    message,
+                    "merge the files into one",
+                );
+            }
+        }
+    }
+
+    fn add_list(&mut self, declaration: Declaration, listed: &Value, place: &Place) {
+        let entries = listed.items();
+        let all_have_types = entries
+            .iter()
+            .all(|each| go_member(each, "type").is_string());
+        if !listed.is_array() || !all_have_types {
+            let message =
+                "this is ignored, because it is not a list whose entries all have a `type`";
+            let hint = "write each entry as `- type: ...` and `value: ...`";
+            self.report(Code::MetadataIgnored, place, message.to_owned(), hint);
+            return;
+        }
+        for (index, entry) in entries.iter().enumerate() {
+            self.add_entry(declaration, entry, &place.below(&path![index]));
+        }
+    }
+
+    fn add_entry(&mut self, declaration: Declaration, entry: &Value, place: &Place) {
+        let kind = go_member(entry, "type").text();
+        let value = go_member(entry, "value");
+        self.report_wrong_types(kind, value, place);
+        match (declaration, kind) {
+            (Declaration::Dependencies, PROVIDED_API) => {
+                self.add(REQUIRED_API, json!(GroupVersionKind::of(value)), place);
+            }
+            (Declaration::Dependencies, PACKAGE) => {
+                let required = json!({
+                    "packageName": go_member(value, "packageName").text(),
+                    "versionRange": go_member(value, "version").text(),
+                });
+                self.add(REQUIRED_PACKAGE, required, place);
+            }
+            (Declaration::Properties, PROVIDED_API) => {
+                self.add(PROVIDED_API, json!(GroupVersionKind::of(value)), place);
+            }
+            // The annotations and the CSV already say which package and version this is.
+            (Declaration::Properties, PACKAGE) => {}
+            _ => self.add(kind, value.clone(), place),
+        }
+    }
+
+    fn report_wrong_types(&mut self, kind: &str, value: &Value, place: &Place) {
+        let string_fields: &[&str] = match kind {
+            PROVIDED_API => &["group", "kind", "version"],
+            PACKAGE => &["packageName", "version"],
+            _ => &[],
+        };
+        for &key in string_fields {
+            let found = go_member(value, key);
+            if found.is_string() || found.is_null() {
+                continue;
+            }
+            let found = type_name(found);
+            let message = format!("`{key}` of this {kind} entry must be a string, but is {found}");
+            let place = place.below(&path!["value", key]);
+            self.report(Code::MetadataInvalid, &place, message, "quote the value");
+        }
+    }
+
+    fn add(&mut self, kind: &str, value: Value, place: &Place) {
+        self.properties.push(PlacedProperty {
+            property: Property::new(kind, value),
+            place: place.clone(),
+        });
+    }
+
+    fn report(&mut self, code: Code, place: &Place, message: String, hint: &str) {
+        let finding = Finding::new(code, message, hint);
+        self.findings
+            .push(place.locate(&FieldPath::default(), finding));
+    }
+}
