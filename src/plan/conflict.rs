@@ -1,60 +1,21 @@
-//! Who gets an object that several packages claim.
+//! Decides who gets an object that several packages claim.
+//!
+//! All claims to an object are collected first, and then ranked. So the order in which bundles are
+//! given plays no part. Claims with equal content share one step, and any other is a conflict.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Step;
-use super::installed::{Installed, Ownership};
-use super::release::BundleSteps;
-use crate::finding::{Code, Finding};
-use crate::object::{Digest, FieldPath, Fields, ObjectId, PackageName};
+use serde::{Deserialize, Serialize};
 
-/// A package in a namespace. It prints, and sorts, as `namespace/package`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Holder {
-    /// Where the package is installed.
-    pub namespace: String,
-    /// The package.
-    pub package: PackageName,
-}
-
-impl Holder {
-    pub(crate) fn new(namespace: &str, package: &PackageName) -> Self {
-        Self {
-            namespace: namespace.to_owned(),
-            package: package.clone(),
-        }
-    }
-
-    fn bytes(&self) -> impl Iterator<Item = u8> {
-        self.namespace
-            .bytes()
-            .chain(*b"/")
-            .chain(self.package.as_str().bytes())
-    }
-}
-
-impl Ord for Holder {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.bytes().cmp(other.bytes())
-    }
-}
-
-impl PartialOrd for Holder {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl fmt::Display for Holder {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.namespace, self.package)
-    }
-}
+use super::installed::Ownership;
+use super::{BundleSteps, Holder, InstalledState, PlanOptions, Step, sharing};
+use crate::finding::{Code, Error, Finding, Severity};
+use crate::object::{Digest, FieldPath, ObjectId, PackageName};
 
 /// The rules that pick a winner, in the order in which they narrow the field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ConflictRule {
     /// A package that declares a CRD as owned beats one that only carries a copy.
@@ -66,16 +27,17 @@ pub enum ConflictRule {
 }
 
 /// An object that packages claim with different content.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Conflict {
-    /// The object.
+    /// The object, under the identity that it has on a cluster.
     pub object: ObjectId,
-    /// Whose content counts. If that is an installed package outside the plan, the object has no step.
+    /// Whose content counts. If that is an installed package outside the plan, the object has no
+    /// step.
     pub winner: Holder,
     /// Those whose content differs from the winner's.
     pub losers: Vec<Holder>,
-    /// The rule that put the last of them out.
+    /// The last rule that was needed to decide against one of the losers.
     pub rule: ConflictRule,
 }
 
@@ -86,49 +48,37 @@ impl fmt::Display for Conflict {
             ConflictRule::Incumbent => "it holds the installed object",
             ConflictRule::LowestName => "it has the lowest name",
         };
-        let (object, winner, losers) = (&self.object, &self.winner, listed(&self.losers));
         write!(
             formatter,
-            "{object} is claimed with different content: {winner} wins over {losers}, because {because}"
+            "{} is claimed with different content: {} wins over {}, because {because}",
+            self.object,
+            self.winner,
+            join(&self.losers)
         )
     }
 }
 
-fn listed<'h>(holders: impl IntoIterator<Item = &'h Holder>) -> String {
-    holders
-        .into_iter()
-        .map(Holder::to_string)
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
+/// One package's wish to have an object with its own content.
 struct Claim {
     holder: Holder,
-    /// `None` for a generated ServiceAccount, which differs from another only in its owner.
-    content: Option<Digest>,
-    declared: bool,
-    incumbent: bool,
-    /// `None` for an installed package outside the plan.
-    step: Option<Step>,
+    content: Content,
+    /// The object is a CRD that the package's CSV lists as owned.
+    is_crd_owner: bool,
+    /// The package holds the object in what is installed.
+    is_incumbent: bool,
+    /// None for an installed package outside the plan. A bundle has several steps for one object
+    /// only if it ships it under several groups, and OLM then runs them all.
+    steps: Vec<Step>,
 }
 
-impl Claim {
-    fn rank(&self) -> (bool, bool, &Holder) {
-        (!self.declared, !self.incumbent, &self.holder)
-    }
-
-    fn rule_against(&self, loser: &Self) -> ConflictRule {
-        match (
-            self.declared != loser.declared,
-            self.incumbent != loser.incumbent,
-        ) {
-            (true, _) => ConflictRule::CrdOwner,
-            (false, true) => ConflictRule::Incumbent,
-            (false, false) => ConflictRule::LowestName,
-        }
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    /// Generated ServiceAccounts differ only in their owners, so any two of one name can merge.
+    GeneratedAccount,
+    Manifest(Digest),
 }
 
+/// The steps that are left when each object has one winner.
 #[derive(Default)]
 pub(super) struct Resolution {
     pub steps: Vec<Step>,
@@ -136,143 +86,212 @@ pub(super) struct Resolution {
     pub warnings: Vec<Finding>,
 }
 
-/// `rivals` are the installed packages whose claims count although they are not among the inputs.
 pub(super) fn resolve(
-    namespace: &str,
-    inputs: Vec<BundleSteps>,
-    installed: &Installed,
-    rivals: &[&Holder],
-) -> Resolution {
-    let content = |id: &ObjectId, generated: bool, digest| {
-        (!generated || id.kind != "ServiceAccount").then_some(digest)
-    };
-    let held = |holder: &Holder, id: &ObjectId| {
-        installed
-            .get(holder)?
-            .objects
-            .get(id)
-            .filter(|held| held.ownership == Ownership::Holds)
-    };
-    let mut claims = BTreeMap::<ObjectId, Vec<Claim>>::new();
-    for BundleSteps { release, steps, .. } in inputs {
-        let holder = Holder::new(namespace, &release.package);
-        for step in steps {
-            let id = step.object().clone();
-            let (declared, incumbent) = (release.owns(&id), held(&holder, &id).is_some());
-            let content = content(&id, step.is_generated(), step.content);
-            claims.entry(id).or_default().push(Claim {
-                holder: holder.clone(),
-                content,
-                declared,
-                incumbent,
-                step: Some(step),
-            });
-        }
+    options: &PlanOptions,
+    packages: Vec<BundleSteps>,
+    installed: &InstalledState,
+) -> Result<Resolution, Error> {
+    let namespace = &options.target.namespace;
+    let releases = packages.iter().map(|package| &package.release);
+    let changing = options.pruning.changing_holders(namespace, releases);
+    let mut resolution = Resolution::default();
+    let mut claims = Claims::new();
+    for mut package in packages {
+        resolution.warnings.append(&mut package.warnings);
+        add_planned_claims(&mut claims, package, namespace, installed);
     }
-    for &holder in rivals {
-        for (id, holding) in installed[holder]
-            .objects
-            .iter()
-            .filter(|(_, holding)| holding.ownership == Ownership::Holds)
-        {
-            if let Some(others) = claims.get_mut(id) {
-                let (content, declared) = (
-                    content(id, holding.generated, holding.content),
-                    holding.declared,
-                );
-                others.push(Claim {
-                    holder: holder.clone(),
-                    content,
-                    declared,
-                    incumbent: true,
-                    step: None,
-                });
+    if !options.take_over {
+        for holder in installed.packages.keys() {
+            if !changing.contains(holder) {
+                add_installed_claims(&mut claims, holder, installed);
             }
         }
     }
-    let mut resolution = Resolution::default();
-    claims
-        .into_iter()
-        .for_each(|(id, claims)| resolution.settle(id, claims));
-    resolution
+    for (object, claims) in claims {
+        resolution.settle(object, claims);
+    }
+    if options.strict {
+        resolution.refuse_conflicts()?;
+    }
+    Ok(resolution)
+}
+
+/// The claims to each object, by its real identity.
+type Claims = BTreeMap<ObjectId, Vec<Claim>>;
+
+fn add_planned_claims(
+    claims: &mut Claims,
+    package: BundleSteps,
+    namespace: &str,
+    installed: &InstalledState,
+) {
+    let holder = Holder::new(namespace, &package.release.package);
+    for step in package.steps {
+        let id = step.real_id();
+        let claims_to_object = claims.entry(id.clone()).or_default();
+        if let Some(last) = claims_to_object.last_mut()
+            && last.holder == holder
+        {
+            last.steps.push(step);
+            continue;
+        }
+        let held = installed.object(&holder, id);
+        claims_to_object.push(Claim {
+            holder: holder.clone(),
+            content: Content::of(id, step.is_generated(), step.content),
+            is_crd_owner: package.release.owns(id),
+            is_incumbent: held.is_some_and(|held| held.ownership == Ownership::Holds),
+            steps: vec![step],
+        });
+    }
+}
+
+/// An installed package defends what it holds, but only against a bundle that wants it.
+fn add_installed_claims(claims: &mut Claims, holder: &Holder, installed: &InstalledState) {
+    for (id, object) in installed.objects_of(holder) {
+        if object.ownership != Ownership::Holds {
+            continue;
+        }
+        if let Some(claims_to_object) = claims.get_mut(id) {
+            claims_to_object.push(Claim {
+                holder: holder.clone(),
+                content: Content::of(id, object.generated, object.content),
+                is_crd_owner: object.declared,
+                is_incumbent: true,
+                steps: Vec::new(),
+            });
+        }
+    }
+}
+
+impl Content {
+    fn of(id: &ObjectId, is_generated: bool, digest: Digest) -> Self {
+        if is_generated && id.kind == "ServiceAccount" {
+            Self::GeneratedAccount
+        } else {
+            Self::Manifest(digest)
+        }
+    }
+}
+
+impl Claim {
+    /// The lowest rank wins.
+    fn rank(&self) -> (bool, bool, &Holder) {
+        (!self.is_crd_owner, !self.is_incumbent, &self.holder)
+    }
+
+    fn rule_against(&self, loser: &Self) -> ConflictRule {
+        if self.is_crd_owner != loser.is_crd_owner {
+            ConflictRule::CrdOwner
+        } else if self.is_incumbent != loser.is_incumbent {
+            ConflictRule::Incumbent
+        } else {
+            ConflictRule::LowestName
+        }
+    }
+
+    fn wants_the_same_as(&self, other: &Self) -> bool {
+        if self.content == other.content {
+            return true;
+        }
+        // Two spellings can give one object. Of an installed one, only the digest is known.
+        match (&self.steps[..], &other.steps[..]) {
+            ([ours], [theirs]) => ours.gives_the_same_object_as(theirs),
+            _ => false,
+        }
+    }
 }
 
 impl Resolution {
     fn settle(&mut self, object: ObjectId, mut claims: Vec<Claim>) {
         claims.sort_by(|a, b| a.rank().cmp(&b.rank()));
-        let winning = claims[0].content;
-        let (sharers, losers): (Vec<_>, Vec<_>) = claims
-            .into_iter()
-            .partition(|claim| claim.content == winning);
-        let top = FieldPath::default();
-        if let Some(rule) = losers
-            .iter()
-            .map(|loser| sharers[0].rule_against(loser))
-            .max()
-        {
-            let mut names: Vec<_> = losers.iter().map(|loser| loser.holder.clone()).collect();
-            names.sort();
-            let conflict = Conflict {
-                object: object.clone(),
-                winner: sharers[0].holder.clone(),
-                losers: names,
-                rule,
-            };
-            let hint =
-                "give the object another name in one of the bundles, or make the copies equal";
-            let shown = losers
-                .iter()
-                .chain(&sharers)
-                .find_map(|claim| claim.step.as_ref());
-            self.warnings.extend(shown.map(|step| {
-                step.finding(Code::ResourceConflict, &top, conflict.to_string(), hint)
-            }));
-            self.conflicts.push(conflict);
+        // The winner comes first, and is followed by those that want the same.
+        let mut sharers = Vec::<Claim>::new();
+        let mut losers = Vec::new();
+        for claim in claims {
+            match sharers.first() {
+                Some(winner) if !claim.wants_the_same_as(winner) => losers.push(claim),
+                _ => sharers.push(claim),
+            }
         }
-        let in_plan = |claims: &[Claim]| {
-            claims
-                .iter()
-                .filter_map(|claim| claim.step.clone())
-                .collect::<Vec<_>>()
-        };
-        let shared = in_plan(&sharers);
-        let Some(mut step) = shared.first().cloned() else {
+        self.report_conflict(&object, &sharers, &losers);
+
+        // If only an installed package outside the plan wants the winning content, there is no step.
+        let Some(first_in_plan) = sharers.iter().find(|claim| !claim.steps.is_empty()) else {
             return;
         };
-        step.holders = shared.iter().map(|each| each.package().clone()).collect();
-        step.holders[1..].sort();
-        step.losers = in_plan(&losers)
-            .iter()
-            .map(|each| each.package().clone())
-            .collect();
-        step.losers.sort();
-        if winning.is_none() && sharers.len() > 1 {
-            let users = listed(sharers.iter().map(|claim| &claim.holder));
-            let message = format!(
-                "{object} is shared by {users}, so each operator gets the permissions of all"
-            );
-            let hint = "give each operator an account of its own in `serviceAccountName`";
-            self.warnings
-                .push(step.finding(Code::SharedAccount, &top, message, hint));
-            list_every_owner(&mut step, &shared);
+        for step in &first_in_plan.steps {
+            let mut step = step.clone();
+            step.holders = packages_in_plan(&sharers);
+            // The first holder is the package of `resolving`, and stays first.
+            step.holders[1..].sort();
+            step.losers = packages_in_plan(&losers);
+            step.losers.sort();
+            if first_in_plan.content == Content::GeneratedAccount && sharers.len() > 1 {
+                self.warnings.push(shared_account(&step, &sharers));
+                let accounts = sharers.iter().flat_map(|claim| &claim.steps);
+                sharing::list_every_owner(&mut step, accounts);
+            }
+            self.steps.push(step);
         }
-        self.steps.push(step);
+    }
+
+    fn report_conflict(&mut self, object: &ObjectId, sharers: &[Claim], losers: &[Claim]) {
+        let Some(winner) = sharers.first() else {
+            return;
+        };
+        let Some(rule) = losers.iter().map(|loser| winner.rule_against(loser)).max() else {
+            return;
+        };
+        let mut conflict = Conflict {
+            object: object.clone(),
+            winner: winner.holder.clone(),
+            losers: losers.iter().map(|loser| loser.holder.clone()).collect(),
+            rule,
+        };
+        conflict.losers.sort();
+        // The warning points at a loser's manifest, or at the winner's if no loser is in the plan.
+        let shown = losers
+            .iter()
+            .chain(sharers)
+            .find_map(|claim| claim.steps.first());
+        if let Some(step) = shown {
+            let message = conflict.to_string();
+            let hint =
+                "give the object another name in one of the bundles, or make the copies equal";
+            let whole_object = FieldPath::default();
+            self.warnings
+                .push(step.finding(Code::ResourceConflict, &whole_object, message, hint));
+        }
+        self.conflicts.push(conflict);
+    }
+
+    fn refuse_conflicts(&mut self) -> Result<(), Error> {
+        for warning in &mut self.warnings {
+            if warning.code == Code::ResourceConflict {
+                warning.severity = Severity::Error;
+            }
+        }
+        Error::if_any(&self.warnings)
     }
 }
 
-fn list_every_owner(account: &mut Step, shared: &[Step]) {
-    let stated = shared
-        .iter()
-        .flat_map(|step| step.outline()["metadata"]["ownerReferences"].items());
-    let owners: BTreeMap<_, _> = stated
-        .map(|owner| (owner["name"].text(), owner.clone()))
-        .collect();
-    if owners.len() > 1 {
-        let manifest = std::sync::Arc::make_mut(&mut account.body);
-        let references: Vec<_> = owners.into_values().collect();
-        manifest
-            .outline_mut()
-            .set(&["metadata", "ownerReferences"], references);
-        (account.content, account.rebuildable) = (manifest.digest(), false);
-    }
+fn packages_in_plan(claims: &[Claim]) -> Vec<PackageName> {
+    let in_plan = claims.iter().filter(|claim| !claim.steps.is_empty());
+    in_plan.map(|claim| claim.holder.package.clone()).collect()
+}
+
+fn shared_account(account: &Step, sharers: &[Claim]) -> Finding {
+    let message = format!(
+        "{} is shared by {}, so each operator gets the permissions of all",
+        account.object(),
+        join(sharers.iter().map(|claim| &claim.holder))
+    );
+    let hint = "give each operator an account of its own in `serviceAccountName`";
+    account.finding(Code::SharedAccount, &FieldPath::default(), message, hint)
+}
+
+fn join<'h>(holders: impl IntoIterator<Item = &'h Holder>) -> String {
+    let names: Vec<String> = holders.into_iter().map(Holder::to_string).collect();
+    names.join(", ")
 }

@@ -1,350 +1,246 @@
-//! Builds a plan's graph: its steps, what is to be pruned, and what must stay.
+//! Builds a plan's graph: what each object needs, among the steps and the installed objects.
+//!
+//! A step's node has the identity that its manifest states, and links between steps go by what is
+//! stated too, because the order of steps is part of the fingerprint. An installed object's node
+//! has its real identity.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::installed::{Installed, InstalledObject, Ownership};
-use super::release::{Release, defined_kind};
-use super::{Holder, Step};
-use crate::finding::{Code, Error, Finding};
-use crate::graph::links::{self, DEPENDS_ON, Link};
-use crate::graph::{Action, Cycle, Graph, Reason, Retention, mutation};
-use crate::object::{ObjectId, path};
+use super::pruning::{Fate, Fates, Wanted};
+use super::{Holder, InstalledState, Release, Step, dependency_errors};
+use crate::finding::{Error, Finding};
+use crate::graph::links::{self, Link};
+use crate::graph::{Action, Graph, Reason};
+use crate::object::{GroupKind, ObjectId, Tier};
 
-/// How much of what a new version lacks is deleted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Prune {
-    /// Nothing.
-    None,
-    /// All but CRDs, Namespaces and volume claims, which hold users' data.
-    #[default]
-    Safe,
-    /// Those too, unless something that stays needs them.
-    All,
+pub(super) struct GraphInput<'a> {
+    pub wanted: &'a Wanted<'a>,
+    pub fates: &'a Fates<'a>,
+    pub installed: &'a InstalledState,
 }
 
-/// Why an object that the new version lacks stays, judged by the object alone.
-pub(crate) fn retention(id: &ObjectId, annotated: bool, prune: Prune) -> Option<Retention> {
-    let holds_data = id.is_crd() || id.is("", "Namespace") || id.is("", "PersistentVolumeClaim");
-    match prune {
-        _ if annotated => Some(Retention::Annotated),
-        Prune::None => Some(Retention::PruningOff),
-        Prune::Safe if holds_data => Some(Retention::UserData),
-        _ => None,
+/// The graph of a new plan. It also fails on a dependency that is malformed or names nothing.
+pub(super) fn build_checked_graph(input: &GraphInput<'_>) -> Result<Graph, Error> {
+    let builder = GraphBuilder::new(input);
+    let mut errors = Vec::new();
+    for step in input.wanted.steps {
+        errors.extend(dependency_errors::malformed_annotations(step));
+        errors.extend(builder.missing_dependencies(step));
     }
+    builder.build(errors)
 }
 
-struct Node {
+/// Fails only if the steps have no order.
+pub(super) fn build_graph(input: &GraphInput<'_>) -> Result<Graph, Error> {
+    GraphBuilder::new(input).build(Vec::new())
+}
+
+struct Node<'a> {
     action: Action,
-    needs: Vec<Link>,
-    defines: Option<(String, String)>,
+    /// The objects that it names. Its CRD and its Namespace are found from its identity.
+    links: Vec<Link>,
+    /// For a CRD, the kind that it defines.
+    defines: Option<&'a GroupKind>,
 }
 
-pub(super) struct Context<'c> {
-    pub namespace: &'c str,
-    pub releases: &'c [Release],
-    pub installed: &'c Installed,
-    /// The packages that are planned or removed, whose installed objects may go.
-    pub touched: &'c BTreeSet<Holder>,
-    /// Objects that an input wants, but that an installed package keeps.
-    pub ceded: &'c BTreeSet<&'c ObjectId>,
-    pub prune: Prune,
-    /// A saved plan may depend on objects that were installed when it was made.
-    pub demands_dependencies: bool,
+/// From an object to one that it needs.
+type Edge<'a> = (&'a ObjectId, &'a ObjectId, Reason);
+
+struct GraphBuilder<'a> {
+    input: &'a GraphInput<'a>,
+    nodes: BTreeMap<&'a ObjectId, Node<'a>>,
+    crds: HashMap<&'a GroupKind, &'a ObjectId>,
 }
 
-impl Context<'_> {
-    pub fn graph(&self, steps: &[Step]) -> Result<Graph, Error> {
-        let mut errors = Vec::new();
-        let mut nodes: BTreeMap<&ObjectId, Node> = steps
-            .iter()
-            .map(|step| (step.object(), self.step_node(step, &mut errors)))
-            .collect();
-        self.add_installed(&mut nodes);
-        let definitions: HashMap<_, _> = nodes
-            .iter()
-            .filter_map(|(&id, node)| Some((node.defines.as_ref()?, id)))
-            .collect();
-        let needs = |id: &ObjectId, stated: &[Link]| self.needs(id, stated, &nodes, &definitions);
-
-        let mut edges = Vec::new();
+impl<'a> GraphBuilder<'a> {
+    fn new(input: &'a GraphInput<'a>) -> Self {
+        let mut nodes = BTreeMap::new();
+        for step in input.wanted.steps {
+            nodes.insert(step.object(), step_node(step, input.wanted.releases));
+        }
+        for (&id, fate) in input.fates {
+            nodes.entry(id).or_insert_with(|| installed_node(fate));
+        }
+        let mut crds = HashMap::new();
         for (&id, node) in &nodes {
-            edges.extend(
-                needs(id, &node.needs)
-                    .into_iter()
-                    .map(|(to, reason)| (id, to, reason)),
-            );
-        }
-        edges.retain(|(from, to, _)| {
-            nodes[from].action != Action::Leave || nodes[to].action == Action::Prune
-        });
-        if self.demands_dependencies {
-            errors.extend(steps.iter().flat_map(|step| self.unmet(step, &nodes)));
-        }
-        let linked: BTreeSet<_> = edges.iter().flat_map(|&(from, to, _)| [from, to]).collect();
-        let shown = nodes
-            .iter()
-            .filter(|(id, node)| node.action != Action::Leave || linked.contains(*id));
-        let sorted = Graph::new(
-            shown
-                .map(|(&id, node)| (id.clone(), node.action.clone()))
-                .collect(),
-            edges,
-        );
-        let mut graph = sorted.unwrap_or_else(|cycle| {
-            errors.push(cycle_error(&cycle, steps));
-            Graph::default()
-        });
-        errors.extend(
-            steps
-                .iter()
-                .flat_map(|step| breaks_tiers(step, &graph, &nodes)),
-        );
-        Error::if_any(&errors)?;
-
-        // Until an object is applied, its installed version is still there, and needs what it needed.
-        for release in self.releases {
-            let Some(old) = self
-                .installed
-                .get(&Holder::new(self.namespace, &release.package))
-            else {
-                continue;
-            };
-            let generated: Vec<_> = steps
-                .iter()
-                .filter(|step| step.holders.contains(&release.package) && step.is_generated())
-                .collect();
-            for (id, holding) in &old.objects {
-                graph.prune_only_after(id, release.csv.object());
-                generated
-                    .iter()
-                    .filter(|_| holding.generated)
-                    .for_each(|new| graph.prune_only_after(id, new.object()));
-                needs(id, &holding.needs)
-                    .into_iter()
-                    .for_each(|(needed, _)| graph.prune_only_after(needed, id));
+            if let Some(kind) = node.defines {
+                crds.insert(kind, id);
             }
+        }
+        Self { input, nodes, crds }
+    }
+
+    fn build(&self, mut errors: Vec<Finding>) -> Result<Graph, Error> {
+        let steps = self.input.wanted.steps;
+        let edges = self.edges();
+        let mut graph = match Graph::new(self.objects_that_matter(&edges), edges) {
+            Ok(graph) => graph,
+            Err(cycle) => {
+                errors.push(dependency_errors::cycle(&cycle, steps));
+                return Err(Error::new(errors));
+            }
+        };
+        for step in steps {
+            errors.extend(dependency_errors::dependencies_on_later_tiers(step, &graph));
+        }
+        Error::if_any(&errors)?;
+        for release in self.input.wanted.releases {
+            self.hold_back_pruning(release, &mut graph);
         }
         Ok(graph)
     }
 
-    fn step_node(&self, step: &Step, errors: &mut Vec<Finding>) -> Node {
-        let mut malformed = Vec::new();
-        let mut needs = links::stated(step.object(), step.outline(), &mut malformed);
-        errors.extend(
-            malformed
-                .into_iter()
-                .filter(|_| self.demands_dependencies)
-                .map(|each| {
-                    let message = format!(
-                        "the annotation `{}` of {} is malformed: {}",
-                        each.annotation,
-                        step.object(),
-                        each.cause
-                    );
-                    step.finding(
-                        Code::DependencyMalformed,
-                        &path!["metadata", "annotations", each.annotation],
-                        message,
-                        each.hint,
-                    )
-                }),
-        );
-        if step.is_owned() {
-            let owners = step
-                .holders
-                .iter()
-                .filter_map(|package| self.releases.iter().find(|each| each.package == *package));
-            needs.extend(owners.map(|release| Link {
-                to: release.csv.object().clone(),
-                reason: Reason::Owner,
-            }));
+    fn edges(&self) -> Vec<Edge<'a>> {
+        let mut edges = Vec::new();
+        for (&id, node) in &self.nodes {
+            for (needed, reason) in self.needed_by(id, &node.links) {
+                // An object that is left alone matters only where it keeps another from going.
+                if node.action != Action::Leave || self.nodes[needed].action == Action::Prune {
+                    edges.push((id, needed, reason));
+                }
+            }
         }
-        Node {
-            action: Action::Apply,
-            needs,
-            defines: defined_kind(step.outline()),
-        }
+        edges
     }
 
-    fn add_installed<'n>(&'n self, nodes: &mut BTreeMap<&'n ObjectId, Node>) {
-        let node = |action, holding: &InstalledObject| Node {
-            action,
-            needs: holding.needs.clone(),
-            defines: holding.defines.clone(),
-        };
-        let holdings = |touched: bool| {
-            let packages = self
-                .installed
-                .iter()
-                .filter(move |(holder, _)| self.touched.contains(holder) == touched);
-            packages.flat_map(|(holder, old)| {
-                old.objects
-                    .iter()
-                    .map(move |(id, holding)| (holder, id, holding))
-            })
-        };
-        let ours: BTreeSet<_> = holdings(true).map(|(_, id, _)| id).collect();
-        for (holder, id, holding) in holdings(false) {
-            let action = match (
-                ours.contains(id) && !self.ceded.contains(id),
-                holding.ownership,
-            ) {
-                (true, Ownership::Leftover) => continue,
-                (true, _) => Action::Retain(Retention::HandedOver(holder.package.clone())),
-                (false, _) => Action::Leave,
-            };
-            nodes.entry(id).or_insert_with(|| node(action, holding));
+    /// Leaves out the objects of other packages that have nothing to do with this plan.
+    fn objects_that_matter(&self, edges: &[Edge<'a>]) -> Vec<(ObjectId, Action)> {
+        let mut linked = BTreeSet::new();
+        for &(from, to, _) in edges {
+            linked.insert(from);
+            linked.insert(to);
         }
-        for (holder, id, holding) in holdings(true) {
-            let is_upgraded = self
-                .releases
-                .iter()
-                .any(|release| release.package == holder.package);
-            let stays = match id {
-                _ if id.is_csv() && is_upgraded => Some(Retention::Replaced),
-                _ if id.is("", "Namespace") && id.name == self.namespace => {
-                    Some(Retention::TargetNamespace)
-                }
-                _ => retention(id, holding.keep, self.prune),
-            };
-            let mut node = node(stays.map_or(Action::Prune, Action::Retain), holding);
-            // What is retained is taken from its old owner, so it does not keep that owner alive.
-            node.needs
-                .retain(|link| link.reason != Reason::Owner || node.action == Action::Prune);
-            nodes.entry(id).or_insert(node);
+        let mut objects = Vec::new();
+        for (&id, node) in &self.nodes {
+            if node.action != Action::Leave || linked.contains(id) {
+                objects.push((id.clone(), node.action.clone()));
+            }
         }
+        objects
     }
 
     /// The nodes that an object needs: those that it names, its CRD and its Namespace.
-    fn needs<'n>(
-        &self,
-        id: &ObjectId,
-        stated: &[Link],
-        nodes: &BTreeMap<&'n ObjectId, Node>,
-        definitions: &HashMap<&(String, String), &'n ObjectId>,
-    ) -> Vec<(&'n ObjectId, Reason)> {
-        let mut found: Vec<_> = stated
-            .iter()
-            .filter_map(|link| Some((find(link, nodes)?, link.reason)))
-            .collect();
+    fn needed_by(&self, id: &ObjectId, links: &[Link]) -> Vec<(&'a ObjectId, Reason)> {
+        let mut needed = Vec::new();
+        for link in links {
+            if let Some(target) = self.target_of(link) {
+                needed.push((target, link.reason));
+            }
+        }
         // The CRDs of CSVs and of CRDs are there before any plan runs.
-        if id.tier() == crate::object::Tier::Others {
-            found.extend(
-                definitions
-                    .get(&(id.group.clone(), id.kind.clone()))
-                    .map(|&crd| (crd, Reason::Definition)),
-            );
-        }
-        if let Some(namespace) = id
-            .namespace
-            .as_deref()
-            .filter(|namespace| *namespace != self.namespace)
+        if id.tier() == Tier::Others
+            && let Some(&crd) = self.crds.get(&id.group_kind())
         {
-            let node = nodes.get_key_value(&ObjectId::new("", "Namespace", None, namespace));
-            found.extend(node.map(|(&namespace, _)| (namespace, Reason::Namespace)));
+            needed.push((crd, Reason::Definition));
         }
-        found
+        // The target namespace is taken to exist.
+        if let Some(name) = id.namespace.as_deref()
+            && name != self.input.wanted.namespace
+            && let Some(namespace) = self.node(&ObjectId::new("", "Namespace", None, name))
+        {
+            needed.push((namespace, Reason::Namespace));
+        }
+        needed
     }
 
-    fn unmet(&self, step: &Step, nodes: &BTreeMap<&ObjectId, Node>) -> Vec<Finding> {
-        let is_target = |id: &ObjectId| id.is("", "Namespace") && id.name == self.namespace;
-        let explicit = nodes[step.object()]
-            .needs
-            .iter()
-            .filter(|link| link.reason.is_explicit());
-        let report = |link: &Link| {
-            let similar = nodes
-                .keys()
-                .find(|id| id.name == link.to.name && id.kind.eq_ignore_ascii_case(&link.to.kind));
-            let hint = match similar {
-                Some(id) => format!("write `{id:#}`, which is where the plan puts it"),
-                None => "ship that object, add its bundle to the plan, or name its plan with --installed".to_owned(),
-            };
-            let message = format!(
-                "{} depends on `{:#}`, which is neither in the plan nor installed",
-                step.object(),
-                link.to
-            );
-            step.finding(
-                Code::DependencyMissing,
-                &annotation_of(link.reason),
-                message,
-                hint,
-            )
-        };
-        explicit
-            .filter(|link| find(link, nodes).is_none() && !is_target(&link.to))
-            .map(report)
-            .collect()
+    fn target_of(&self, link: &Link) -> Option<&'a ObjectId> {
+        if let Some(target) = self.node(&link.to) {
+            return Some(target);
+        }
+        // A `sourceRef` without a namespace gets its target's, but the source may have none.
+        if link.reason == Reason::Mutation {
+            let mut cluster_scoped = link.to.clone();
+            cluster_scoped.namespace = None;
+            if let Some(target) = self.node(&cluster_scoped) {
+                return Some(target);
+            }
+        }
+        // A link names an object as it was stated, and an installed one has its real identity.
+        let stated_namespace = link.to.namespace.as_deref();
+        let namespace = stated_namespace.unwrap_or(self.input.wanted.namespace);
+        let real_id = self.input.installed.scopes.real_id(&link.to, namespace);
+        let (&installed, _) = self.input.fates.get_key_value(&real_id)?;
+        Some(installed)
+    }
+
+    fn node(&self, id: &ObjectId) -> Option<&'a ObjectId> {
+        let (&found, _) = self.nodes.get_key_value(id)?;
+        Some(found)
+    }
+
+    fn missing_dependencies(&self, step: &Step) -> Vec<Finding> {
+        let mut errors = Vec::new();
+        for link in &self.nodes[step.object()].links {
+            let is_target_namespace = link.to.is_namespace(self.input.wanted.namespace);
+            if link.reason.is_explicit() && !is_target_namespace && self.target_of(link).is_none() {
+                let known = self.nodes.keys().copied();
+                errors.push(dependency_errors::missing_dependency(step, link, known));
+            }
+        }
+        errors
+    }
+
+    /// Keeps a package's old objects for as long as its old version may still need them, which is
+    /// until what takes their place has been applied.
+    fn hold_back_pruning(&self, release: &Release, graph: &mut Graph) {
+        let holder = Holder::new(self.input.wanted.namespace, &release.package);
+        if !self.input.installed.packages.contains_key(&holder) {
+            return;
+        }
+        let mut stated_ids = HashMap::new();
+        let mut generated = Vec::new();
+        for step in self.input.wanted.steps {
+            stated_ids.insert(step.real_id(), step.object());
+            if step.holders.contains(&release.package) && step.is_generated() {
+                generated.push(step.object());
+            }
+        }
+        for (id, old) in self.input.installed.objects_of(&holder) {
+            graph.prune_only_after(id, release.csv.object());
+            // The operator must never be without its permissions.
+            if old.generated {
+                for new in &generated {
+                    graph.prune_only_after(id, new);
+                }
+            }
+            // Until an object is applied, its old version is still there, and needs what it needed.
+            if let Some(stated_id) = stated_ids.get(id) {
+                for (needed, _) in self.needed_by(id, &old.needs) {
+                    graph.prune_only_after(needed, stated_id);
+                }
+            }
+        }
     }
 }
 
-/// A `sourceRef` without a namespace gets its target's, which is wrong if the source turns out to have none.
-fn find<'n>(link: &Link, nodes: &BTreeMap<&'n ObjectId, Node>) -> Option<&'n ObjectId> {
-    let cluster_scoped = || {
-        nodes.get_key_value(&ObjectId {
-            namespace: None,
-            ..link.to.clone()
-        })
-    };
-    let found = nodes
-        .get_key_value(&link.to)
-        .or_else(|| (link.reason == Reason::Mutation).then(cluster_scoped)?);
-    found.map(|(&id, _)| id)
-}
-
-fn annotation_of(reason: Reason) -> crate::object::FieldPath {
-    path![
-        "metadata",
-        "annotations",
-        if reason == Reason::Mutation {
-            mutation::ANNOTATION
-        } else {
-            DEPENDS_ON
+fn step_node<'a>(step: &'a Step, releases: &[Release]) -> Node<'a> {
+    let mut links = links::stated(step.object(), step.outline(), &mut Vec::new());
+    if step.is_owned() {
+        for release in releases {
+            if step.holders.contains(&release.package) {
+                links.push(Link {
+                    to: release.csv.object().clone(),
+                    reason: Reason::Owner,
+                });
+            }
         }
-    ]
+    }
+    Node {
+        action: Action::Apply,
+        links,
+        defines: step.body.crd().map(|crd| &crd.defines),
+    }
 }
 
-fn breaks_tiers(step: &Step, graph: &Graph, nodes: &BTreeMap<&ObjectId, Node>) -> Vec<Finding> {
-    let id = step.object();
-    let later = graph
-        .dependencies(id)
-        .filter(|(to, _)| to.tier() > id.tier() && nodes[to].action == Action::Apply);
-    let report = |(to, reason): (&ObjectId, Reason)| {
-        let message =
-            format!("{id} depends on {to}, but CSVs come first, then CRDs, then all else");
-        step.finding(
-            Code::DependencyOrder,
-            &annotation_of(reason),
-            message,
-            "remove this dependency",
-        )
-    };
-    later.map(report).collect()
-}
-
-fn cycle_error(Cycle(objects): &Cycle, steps: &[Step]) -> Finding {
-    const SHOWN: usize = 20;
-    let mut names: Vec<_> = objects
-        .iter()
-        .take(SHOWN)
-        .map(ObjectId::to_string)
-        .collect();
-    names.extend((objects.len() > SHOWN).then(|| format!("({} more)", objects.len() - SHOWN)));
-    let message = format!(
-        "the dependencies form a cycle: {} -> {}",
-        names.join(" -> "),
-        names[0]
-    );
-    let hint = "remove one of these dependencies; an owned object already depends on its CSV, and a binding on its role";
-    match steps.iter().find(|step| *step.object() == objects[0]) {
-        Some(step) => step.finding(
-            Code::DependencyCycle,
-            &annotation_of(Reason::DependsOn),
-            message,
-            hint,
-        ),
-        None => Finding::new(Code::DependencyCycle, message, hint),
+fn installed_node<'a>(fate: &Fate<'a>) -> Node<'a> {
+    let mut links = fate.object.needs.clone();
+    // An object that is retained is taken from its old CSV, so it does not keep that CSV alive.
+    if fate.leaves_its_csv() {
+        links.retain(|link| link.reason != Reason::Owner);
+    }
+    Node {
+        action: fate.action.clone(),
+        links,
+        defines: fate.object.defines.as_ref(),
     }
 }
