@@ -1,25 +1,28 @@
-//! A plan as OLM's InstallPlan.
+//! Writes a plan as OLM's InstallPlan, with its steps inline or by reference.
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
-use super::release::Release;
-use super::{Approval, Plan, Step};
+use super::{Approval, Plan, Release, Step, sharing};
 use crate::bundle::{Bundle, Encoding, config_map, properties};
 use crate::finding::{Code, Error, Finding};
-use crate::object::{Fields, PackageName, kinds};
+use crate::object::{CsvName, PackageName, kinds};
 use crate::yaml::{self, json};
 
+/// The annotation that holds the plan's fingerprint.
 pub(crate) const FINGERPRINT: &str = "installplan.fingerprint";
-/// Who else has the objects that several packages claim. A step names only one CSV.
+/// The annotation that lists all packages for each object that several claim.
 pub(super) const SHARED: &str = "installplan.shared";
+/// The type of the condition that reports conflicts.
 pub(super) const CONFLICTED: &str = "Conflicted";
 /// etcd takes 1.5 MiB. The rest is for what the API server and OLM add.
 const MAX_PLAN_BYTES: usize = 1_500_000;
 
 /// How steps carry their manifests. It is no part of the fingerprint.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum StepForm {
     /// Each step holds its manifest.
@@ -29,9 +32,25 @@ pub enum StepForm {
     Reference,
 }
 
+/// An InstallPlan, and the ConfigMaps that its steps refer to.
 pub(crate) struct Documents {
     pub config_maps: Vec<Value>,
     pub install_plan: Value,
+}
+
+/// For each package whose steps can be by reference, the text that stands in for their manifests.
+#[derive(Default)]
+struct References<'p>(BTreeMap<&'p PackageName, String>);
+
+impl References<'_> {
+    /// `None` for a step that must stay inline.
+    fn for_step(&self, step: &Step) -> Option<&String> {
+        if step.rebuildable {
+            self.0.get(step.package())
+        } else {
+            None
+        }
+    }
 }
 
 impl Plan {
@@ -40,169 +59,187 @@ impl Plan {
         yaml::to_yaml(&self.inline())
     }
 
-    /// The InstallPlan, or for [`StepForm::Reference`] a `List` of the bundles' ConfigMaps and the InstallPlan.
+    /// The InstallPlan, or for [`StepForm::Reference`] a `List` of the bundles' ConfigMaps and the
+    /// InstallPlan.
     ///
     /// By reference it fails if a ConfigMap or the plan is too large for a cluster.
     pub fn to_document(&self, form: StepForm) -> Result<Value, Error> {
         if form == StepForm::Inline {
             return Ok(self.inline());
         }
-        let Documents {
-            mut config_maps,
-            install_plan,
-        } = self.by_reference()?;
-        config_maps.push(install_plan);
-        Ok(json!({"apiVersion": "v1", "kind": "List", "items": config_maps}))
+        let documents = self.by_reference()?;
+        let mut items = documents.config_maps;
+        items.push(documents.install_plan);
+        Ok(json!({"apiVersion": "v1", "kind": "List", "items": items}))
     }
 
     pub(crate) fn inline(&self) -> Value {
-        self.install_plan(|step| step.body.to_json())
+        self.install_plan(&References::default())
     }
 
     pub(crate) fn by_reference(&self) -> Result<Documents, Error> {
-        let (mut config_maps, mut references) = (Vec::new(), BTreeMap::new());
+        let mut config_maps = Vec::new();
+        let mut references = References::default();
         for release in &self.releases {
-            // OLM caches what it rebuilds by the name of the CSV.
-            let name_is_unique = self
-                .releases
-                .iter()
-                .filter(|other| other.name() == release.name())
-                .count()
-                == 1;
-            let is_used = self
-                .steps
-                .iter()
-                .any(|step| step.rebuildable && *step.package() == release.package);
-            let Some(bundle) = release
-                .bundle
-                .as_ref()
-                .filter(|_| name_is_unique && is_used)
-            else {
+            let Some(bundle) = self.bundle_to_refer_to(release) else {
                 continue;
             };
             if let Some(size) = config_map::oversize(&bundle.0.data, Encoding::Gzip) {
                 return Err(config_map::too_large(&bundle.0.data, size).into());
             }
-            config_maps.push(bundle.to_config_map(&self.target.catalog_namespace, Encoding::Gzip));
-            references.insert(&release.package, self.reference(release, bundle));
+            config_maps.push(bundle.to_config_map(&release.csv.source.namespace, Encoding::Gzip));
+            references
+                .0
+                .insert(&release.package, reference(release, bundle));
         }
-        let reference_of =
-            |step: &Step| references.get(step.package()).filter(|_| step.rebuildable);
-        let install_plan = self.install_plan(|step| {
-            reference_of(step)
-                .cloned()
-                .unwrap_or_else(|| step.body.to_json())
-        });
-        let Some(size) = oversize(&install_plan) else {
-            return Ok(Documents {
-                config_maps,
-                install_plan,
-            });
-        };
+        let install_plan = self.install_plan(&references);
+        if let Some(size) = oversize(&install_plan) {
+            return Err(self.too_large(size, &references).into());
+        }
+        Ok(Documents {
+            config_maps,
+            install_plan,
+        })
+    }
 
-        let inline = self
-            .steps
+    /// `None` if all steps of the release must stay inline.
+    fn bundle_to_refer_to<'r>(&self, release: &'r Release) -> Option<&'r Bundle> {
+        // OLM caches what it rebuilds by the name of the CSV, and would mix up two of one name.
+        let namesakes = self
+            .releases
             .iter()
-            .filter(|step| reference_of(step).is_none());
-        let mut sizes: Vec<_> = inline
-            .map(|step| (step.body.to_json().len(), step.object()))
-            .collect();
-        sizes.sort_by(|a, b| b.cmp(a));
-        let largest: Vec<_> = sizes
-            .iter()
-            .take(3)
-            .map(|(size, id)| format!("{id} ({size} bytes)"))
-            .collect();
+            .filter(|other| other.name() == release.name());
+        if namesakes.count() > 1 {
+            return None;
+        }
+        for step in &self.steps {
+            if step.rebuildable && *step.package() == release.package {
+                return release.bundle.as_ref();
+            }
+        }
+        None
+    }
+
+    fn too_large(&self, size: usize, references: &References<'_>) -> Finding {
+        let mut inline_steps = Vec::new();
+        for step in &self.steps {
+            if references.for_step(step).is_none() {
+                inline_steps.push((step.body.to_json().len(), step.object()));
+            }
+        }
+        inline_steps.sort();
+        let mut largest = Vec::new();
+        for (bytes, id) in inline_steps.iter().rev().take(3) {
+            largest.push(format!("{id} ({bytes} bytes)"));
+        }
         let mut message = format!(
             "the plan has {size} bytes even by reference, and a cluster stores {MAX_PLAN_BYTES}"
         );
         if !largest.is_empty() {
-            message += &format!(
-                "; the largest steps that must stay inline are {}",
-                largest.join(", ")
-            );
+            message += "; the largest steps that must stay inline are ";
+            message += &largest.join(", ");
         }
-        let hint = "put each large object in a UTF-8 file of its own and drop no annotation from it, or plan fewer bundles";
-        Err(Finding::new(Code::PlanTooLarge, message, hint).into())
+        let hint = "put each large object in a UTF-8 file of its own and drop no annotation from \
+                    it, or plan fewer bundles";
+        Finding::new(Code::PlanTooLarge, message, hint)
     }
 
-    fn reference(&self, release: &Release, bundle: &Bundle) -> String {
-        json::to_string(&json!({
-            "kind": "ConfigMap",
-            "name": config_map::name(&bundle.0.data),
-            "namespace": self.target.catalog_namespace,
-            "catalogSourceName": self.target.catalog_source,
-            "catalogSourceNamespace": self.target.catalog_namespace,
-            "replaces": release.csv.outline()["spec"]["replaces"].text(),
-            "properties": release.csv.body.annotation(properties::ANNOTATION),
-        }))
-    }
-
-    fn install_plan(&self, manifest: impl Fn(&Step) -> String) -> Value {
-        let step = |step: &Step| {
-            let id = step.object();
-            let mut entry = json!({"resolving": step.resolving(), "status": "Unknown", "resource": {
-                "sourceName": self.target.catalog_source,
-                "sourceNamespace": self.target.catalog_namespace,
-                "group": id.group,
-                "version": step.version(),
-                "kind": id.step_kind(),
-                "name": id.name,
-            }});
-            entry["resource"]["manifest"] = manifest(step).into();
-            entry
-        };
+    fn install_plan(&self, references: &References<'_>) -> Value {
         let approved = self.approval == Approval::Automatic;
+        // OLM runs a plan in the phase Installing whether it is approved or not.
+        let phase = if approved {
+            "Installing"
+        } else {
+            "RequiresApproval"
+        };
+        let csv_names: Vec<&CsvName> = self.csv_names().collect();
+        let catalog_sources: Vec<&str> = self.target.catalog_source.split(',').collect();
         let mut plan = json!({
             "apiVersion": kinds::OLM_API,
             "kind": "InstallPlan",
-            "metadata": {"name": self.name(), "namespace": self.namespace(), "annotations": {FINGERPRINT: self.fingerprint}},
+            "metadata": {
+                "name": self.name(),
+                "namespace": self.namespace(),
+                "annotations": self.annotations(),
+            },
             "spec": {
                 "approval": self.approval.name(),
                 "approved": approved,
-                "clusterServiceVersionNames": self.csv_names().collect::<Vec<_>>(),
+                "clusterServiceVersionNames": csv_names,
             },
-            "status": {
-                // OLM runs a plan in the phase Installing whether it is approved or not.
-                "phase": if approved { "Installing" } else { "RequiresApproval" },
-                "catalogSources": [self.target.catalog_source],
-            },
+            "status": {"phase": phase, "catalogSources": catalog_sources},
         });
-        plan["status"]["plan"] = self.steps.iter().map(step).collect();
+        let steps = self.steps.iter().map(|step| step_entry(step, references));
+        plan["status"]["plan"] = steps.collect();
         if let Some(message) = &self.conflict_summary {
-            let condition = json!({"type": CONFLICTED, "status": "True", "reason": "ResourceConflict", "message": message});
-            plan["status"]["conditions"] = json!([condition]);
-        }
-        let shared: Value = self
-            .steps
-            .iter()
-            .filter_map(|step| Some((format!("{:#}", step.object()), sharing(step)?)))
-            .collect();
-        if !shared.is_blank() {
-            plan["metadata"]["annotations"][SHARED] = json::to_string(&shared).into();
+            plan["status"]["conditions"] = json!([{
+                "type": CONFLICTED,
+                "status": "True",
+                "reason": "ResourceConflict",
+                "message": message,
+            }]);
         }
         plan
     }
-}
 
-pub(super) fn sharing(step: &Step) -> Option<Value> {
-    (step.holders.len() > 1 || !step.losers.is_empty())
-        .then(|| json!({"holders": step.holders, "losers": step.losers}))
-}
-
-pub(super) fn restore_sharing(step: &mut Step, sharing: &Value) {
-    let packages = |key: &str| {
-        sharing[key]
-            .texts()
-            .map(PackageName::from)
-            .collect::<Vec<_>>()
-    };
-    if !packages("holders").is_empty() {
-        (step.holders, step.losers) = (packages("holders"), packages("losers"));
+    fn annotations(&self) -> Value {
+        let mut shared = Map::new();
+        for step in &self.steps {
+            if let Some(record) = sharing::to_record(step) {
+                shared.insert(format!("{:#}", step.object()), record);
+            }
+        }
+        let mut annotations = json!({FINGERPRINT: self.fingerprint});
+        if !shared.is_empty() {
+            annotations[SHARED] = json::to_string(&Value::Object(shared)).into();
+        }
+        annotations
     }
+}
+
+fn step_entry(step: &Step, references: &References<'_>) -> Value {
+    let id = step.object();
+    let mut entry = json!({
+        "resolving": step.resolving(),
+        "status": "Unknown",
+        "resource": {
+            "sourceName": step.source.name,
+            "sourceNamespace": step.source.namespace,
+            "group": id.group,
+            "version": step.version(),
+            "kind": id.step_kind(),
+            "name": id.name,
+        },
+    });
+    let manifest = match references.for_step(step) {
+        Some(reference) => reference.clone(),
+        None => step.body.to_json(),
+    };
+    // The manifest is moved in, because `json!` would copy it, and it can be large.
+    entry["resource"]["manifest"] = manifest.into();
+    entry
+}
+
+/// What OLM needs to build a bundle's steps again from its ConfigMap.
+fn reference(release: &Release, bundle: &Bundle) -> String {
+    let source = &release.csv.source;
+    json::to_string(&json!({
+        "kind": "ConfigMap",
+        "name": config_map::name(&bundle.0.data),
+        "namespace": source.namespace,
+        "catalogSourceName": source.name,
+        "catalogSourceNamespace": source.namespace,
+        "replaces": release.replaces.as_ref().map_or("", CsvName::as_str),
+        "properties": release.csv.body.annotation(properties::ANNOTATION),
+    }))
 }
 
 /// The size of an InstallPlan, if a cluster would not store it.
 pub(crate) fn oversize(install_plan: &Value) -> Option<usize> {
-    Some(json::length(install_plan)).filter(|&size| size > MAX_PLAN_BYTES)
+    let size = json::length(install_plan);
+    if size > MAX_PLAN_BYTES {
+        Some(size)
+    } else {
+        None
+    }
 }

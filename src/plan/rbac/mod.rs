@@ -1,0 +1,199 @@
+//! The accounts, roles and bindings that OLM generates from a CSV's permissions.
+//!
+//! Their names and labels hold hashes of Go's JSON. A step by reference fails on a name that differs
+//! by one character, so [`go_json`] and [`hash`] must agree with OLM on every byte.
+
+mod go_json;
+mod hash;
+
+use serde_json::{Value, json};
+
+use super::Step;
+use crate::object::kinds::{CSV, RBAC, RBAC_API};
+use crate::object::{Csv, CsvName, CsvPermission, FieldPath, Fields, ObjectId, Scope, path};
+use go_json::{Binding, NameInput, Permission, RoleRef, Subject};
+
+const HASH_LABEL: &str = "olm.permissions.hash";
+
+/// A generated object, and the entry of the CSV that it comes from.
+pub(super) struct Generated {
+    pub object: Value,
+    pub field: FieldPath,
+}
+
+/// A role and a binding for each entry, and an account each time that an entry names one.
+pub(super) fn generate(csv_step: &Step, csv: &Csv, namespace: &str) -> Vec<Generated> {
+    let csv_name = csv_step.resolving().as_str();
+    let generator = Generator {
+        csv_name,
+        namespace,
+        owner: owner_reference(csv_step.body.api_version(), csv_name),
+    };
+    let sections = [
+        ("permissions", &csv.permissions, Scope::Namespaced),
+        (
+            "clusterPermissions",
+            &csv.cluster_permissions,
+            Scope::Cluster,
+        ),
+    ];
+    let mut generated = Vec::new();
+    for (section, entries, scope) in sections {
+        for (index, entry) in entries.iter().enumerate() {
+            for object in generator.objects_for(entry, scope) {
+                let field = path!["spec", "install", "spec", section, index];
+                generated.push(Generated { object, field });
+            }
+        }
+    }
+    generated
+}
+
+/// A reference to a CSV without its UID. OLM copies the `apiVersion` as written, even a wrong one.
+pub(crate) fn owner_reference(api_version: &str, csv: &str) -> Value {
+    json!({
+        "apiVersion": api_version,
+        "kind": CSV,
+        "name": csv,
+        "uid": "",
+        "controller": false,
+        "blockOwnerDeletion": false,
+    })
+}
+
+pub(crate) fn owner_labels(csv: &str, namespace: &str) -> Value {
+    json!({"olm.owner": csv, "olm.owner.kind": CSV, "olm.owner.namespace": namespace})
+}
+
+struct Generator<'a> {
+    csv_name: &'a str,
+    namespace: &'a str,
+    owner: Value,
+}
+
+impl Generator<'_> {
+    fn objects_for(&self, entry: &CsvPermission, scope: Scope) -> Vec<Value> {
+        let account = entry.service_account_name.as_str();
+        let permission = Permission::of(entry);
+        let name = self.role_name(&permission, scope);
+        let role_kind = match scope {
+            Scope::Namespaced => "Role",
+            Scope::Cluster => "ClusterRole",
+        };
+        let role = json!({
+            "apiVersion": RBAC_API,
+            "kind": role_kind,
+            "metadata": self.metadata(&name, scope, &go_json::to_string(&permission.rules)),
+            "rules": permission.rules,
+        });
+        let binds = Binding {
+            role_ref: RoleRef {
+                api_group: RBAC,
+                kind: role_kind,
+                name: &name,
+            },
+            subjects: [Subject {
+                kind: "ServiceAccount",
+                name: account,
+                namespace: self.namespace,
+            }],
+        };
+        let binding = json!({
+            "apiVersion": RBAC_API,
+            "kind": format!("{role_kind}Binding"),
+            "metadata": self.metadata(&name, scope, &go_json::to_string(&binds)),
+            "roleRef": binds.role_ref,
+            "subjects": binds.subjects,
+        });
+        let mut objects = vec![role, binding];
+        // Every namespace has the account `default` already.
+        if account != "default" {
+            objects.push(json!({
+                "apiVersion": "v1",
+                "kind": "ServiceAccount",
+                "metadata": {"name": account, "ownerReferences": [self.owner]},
+            }));
+        }
+        objects
+    }
+
+    /// The name of both the role and its binding.
+    fn role_name(&self, permission: &Permission<'_>, scope: Scope) -> String {
+        let mut input = NameInput {
+            name: self.csv_name,
+            namespace: None,
+            permission,
+        };
+        let base = match scope {
+            Scope::Namespaced => format!("{}-{}", self.csv_name, permission.service_account_name),
+            Scope::Cluster => {
+                // Installs of one CSV into several namespaces must get ClusterRoles of their own.
+                input.namespace = Some(self.namespace);
+                self.csv_name.to_owned()
+            }
+        };
+        hash::generated_name(&base, &go_json::to_string(&input))
+    }
+
+    /// `content` is Go's JSON of what the object grants or binds, which a label holds a hash of.
+    fn metadata(&self, name: &str, scope: Scope, content: &str) -> Value {
+        let mut labels = owner_labels(self.csv_name, self.namespace);
+        labels[HASH_LABEL] = hash::base62_sha224(content).into();
+        let mut metadata = json!({"name": name, "labels": labels});
+        // A cluster-scoped object cannot have a namespaced owner, so it has only the labels.
+        if scope == Scope::Namespaced {
+            metadata["ownerReferences"] = json!([self.owner]);
+        }
+        metadata
+    }
+}
+
+/// Whether the object has the marks of one that is generated for this CSV, and nothing beyond them.
+pub(super) fn looks_generated(id: &ObjectId, object: &Value, csv: &CsvName) -> bool {
+    if id.is("", "ServiceAccount") {
+        looks_like_generated_account(object, csv)
+    } else if id.group == RBAC {
+        looks_like_generated_role_or_binding(object, csv)
+    } else {
+        false
+    }
+}
+
+fn looks_like_generated_account(account: &Value, csv: &CsvName) -> bool {
+    let metadata = &account["metadata"];
+    let mut owners = metadata["ownerReferences"].items().iter();
+    has_only_keys(account, &["apiVersion", "kind", "metadata"])
+        && has_only_keys(metadata, &["name", "namespace", "ownerReferences"])
+        && owners.any(|owner| *owner == owner_reference(owner["apiVersion"].text(), csv.as_str()))
+}
+
+fn looks_like_generated_role_or_binding(object: &Value, csv: &CsvName) -> bool {
+    const KEYS: &[&str] = &[
+        "apiVersion",
+        "kind",
+        "metadata",
+        "rules",
+        "roleRef",
+        "subjects",
+    ];
+    const LABELS: &[&str] = &[
+        "olm.owner",
+        "olm.owner.kind",
+        "olm.owner.namespace",
+        HASH_LABEL,
+    ];
+    let metadata = &object["metadata"];
+    let labels = &metadata["labels"];
+    labels["olm.owner"] == csv.as_str()
+        && labels[HASH_LABEL].is_string()
+        && has_only_keys(labels, LABELS)
+        && has_only_keys(
+            metadata,
+            &["name", "namespace", "labels", "ownerReferences"],
+        )
+        && has_only_keys(object, KEYS)
+}
+
+fn has_only_keys(map: &Value, keys: &[&str]) -> bool {
+    map.entries().all(|(key, _)| keys.contains(&key))
+}
