@@ -3,9 +3,8 @@
 use super::Object;
 use super::version::tolerant_version;
 use crate::finding::{Code, Finding};
-pub(crate) use crate::object::type_name;
 use crate::object::view::Problem;
-use crate::object::{FieldPath, View, kinds, path};
+use crate::object::{FieldPath, View, kinds, path, type_name};
 
 /// The error for a bundle that has no CSV, or several.
 pub(super) fn not_one_csv(label: &str, csvs: &[Object]) -> Finding {

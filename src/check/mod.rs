@@ -14,8 +14,8 @@ pub use version::KubeVersion;
 
 use crate::bundle::Bundle;
 use crate::finding::{self, Code, Finding};
-use crate::plan::release::Release;
-use crate::plan::{Plan, Planner, Step, installed};
+use crate::plan::Release;
+use crate::plan::{Plan, Planner, Step, stages};
 use cursor::Cursor;
 
 /// Runs every rule over bundles, as they would be planned.
@@ -34,6 +34,7 @@ use cursor::Cursor;
 #[non_exhaustive]
 pub struct Checker {
     planner: Planner,
+    pub(crate) across_renames: bool,
     kube_version: KubeVersion,
 }
 
@@ -106,6 +107,7 @@ impl Checker {
     pub fn new(planner: Planner) -> Self {
         Self {
             planner,
+            across_renames: false,
             kube_version: KubeVersion::default(),
         }
     }
@@ -139,10 +141,16 @@ impl Checker {
         bundles: Vec<&Bundle>,
         findings: &RefCell<Vec<Finding>>,
     ) -> Result<(), crate::Error> {
-        let earlier = self.planner.earlier_plans(&bundles)?;
-        let installed = self.planner.installed_from(&earlier);
-        let inputs = self.planner.build(bundles, &installed)?;
-        let namespace = self.planner.target.namespace.as_str();
+        let options = self.planner.options();
+        let namespace = options.target.namespace.as_str();
+        let mut installed = self.planner.installed_state()?;
+        if let [bundle] = bundles[..]
+            && self.across_renames
+        {
+            installed.rename_only_package(bundle.package());
+        }
+        let selected = self.planner.select(bundles, &installed)?;
+        let inputs = stages::build_steps(options, &selected)?;
         let given: Vec<_> = inputs
             .iter()
             .map(|built| Version {
@@ -150,23 +158,32 @@ impl Checker {
                 steps: built.steps.iter().collect(),
             })
             .collect();
-        let here = installed::current(earlier.iter())
-            .into_iter()
-            .filter(|(holder, _)| holder.namespace == namespace);
-        let running: Vec<_> = here
-            .map(|(_, (release, plan))| Version::in_plan(release, plan))
-            .collect();
-        let is_given = |old: &&Version<'_>| {
-            given
-                .iter()
-                .any(|new| new.release.package == old.release.package)
-        };
+        let mut running = std::collections::BTreeMap::new();
+        for (holder, package) in &installed.packages {
+            if let Some(old) = &package.steps
+                && holder.namespace == namespace
+            {
+                running.insert(
+                    &holder.package,
+                    Version {
+                        release: &old.release,
+                        steps: old.steps.iter().collect(),
+                    },
+                );
+            }
+        }
+        let is_given = |package| given.iter().any(|new| new.release.package == package);
         for new in &given {
             let others = given
                 .iter()
                 .filter(|other| other.release.package != new.release.package);
             let neighbours = others
-                .chain(running.iter().filter(|old| !is_given(old)))
+                .chain(
+                    running
+                        .iter()
+                        .filter(|(package, _)| !is_given((**package).clone()))
+                        .map(|(_, old)| old),
+                )
                 .collect();
             let subject = Subject {
                 new,
@@ -179,17 +196,14 @@ impl Checker {
                 .iter()
                 .chain(server::RULES)
                 .for_each(|rule| rule(&subject));
-            if let Some(old) = running
-                .iter()
-                .find(|old| old.release.package == new.release.package)
-            {
+            if let Some(old) = running.get(&new.release.package) {
                 upgrade::RULES.iter().for_each(|rule| rule(&subject, old));
             }
         }
         findings
             .borrow_mut()
             .extend(inputs.iter().flat_map(|built| &built.warnings).cloned());
-        let plan = self.planner.combine(inputs, &installed)?;
+        let plan = stages::plan_steps(options, inputs, &installed)?;
         findings.borrow_mut().extend_from_slice(plan.warnings());
         Ok(())
     }

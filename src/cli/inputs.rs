@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::args::{Bundles, Planning, Reading};
 use super::{Failure, render, terminal};
-use crate::load::{Input, all};
+use crate::finding::all;
+use crate::load::{Input, PlanFilter};
 use crate::plan::Target;
 use crate::{Bundle, Code, Error, Finding, Loader, Plan, Planner};
 
@@ -23,7 +22,7 @@ impl Reading {
 
 impl Planning {
     pub fn planner(&self, loader: &Loader) -> Result<Planner, Error> {
-        self.planner_for(&Planner::new(DEFAULT_NAMESPACE).target, loader)
+        self.planner_for(&Planner::new(DEFAULT_NAMESPACE).options().target, loader)
     }
 
     /// `defaults` fills in what the options leave open.
@@ -74,7 +73,7 @@ impl Planning {
         )?;
         if let Some(elsewhere) = saved
             .iter()
-            .find(|plan| plan.namespace() != planner.target.namespace)
+            .find(|plan| plan.namespace() != planner.options().target.namespace)
         {
             let message = format!(
                 "--from names a plan for the namespace {}, so this is no upgrade of it",
@@ -91,19 +90,11 @@ impl Planning {
     }
 }
 
-/// `kubectl get installplans` also lists plans that never ran.
-fn has_run(install_plan: &Value) -> bool {
-    let is_exported = !install_plan["metadata"]["uid"].is_null();
-    !is_exported
-        || install_plan["status"]["phase"] == "Complete"
-        || install_plan["status"]["phase"] == "Installing"
-}
-
 fn read_installed(sources: &[PathBuf], loader: &Loader) -> Result<Vec<Input>, Error> {
     all(sources
         .iter()
         .flat_map(|source| plan_files(source))
-        .map(|source| loader.input(&source, has_run)))
+        .map(|source| loader.input(&source, PlanFilter::ThoseThatRan)))
 }
 
 fn with_installed(planner: Planner, inputs: &[Input]) -> Planner {
@@ -140,7 +131,7 @@ pub(super) enum Version {
 
 impl Version {
     pub fn read(loader: &Loader, source: &Path) -> Result<Self, Failure> {
-        match loader.input(source, |_| true)? {
+        match loader.input(source, PlanFilter::All)? {
             Input::Bundles(bundles) => Ok(Self::Bundles(bundles)),
             Input::Plans(mut plans) if plans.len() == 1 => {
                 Ok(Self::Plan(Box::new(plans.remove(0))))

@@ -4,36 +4,39 @@ use serde_json::Value;
 
 use super::api::Api;
 use super::{Cluster, Error, live, schema};
-use crate::bundle::csv::tolerant_version;
+use crate::bundle::version::tolerant_version;
 use crate::bundle::{Bundle, properties};
 use crate::object::{CsvName, Fields, PackageName, kinds, quantity_paths};
-use crate::plan::{Holder, Plan, Planner, Step};
+use crate::plan::installed::CsvVersion;
+use crate::plan::{Holder, InstalledState, Plan, Planner, Step, stages};
 
 impl Cluster {
     /// Plans the bundles as upgrades of the CSVs that their packages have in the planner's namespace.
     pub async fn plan(&self, planner: &Planner, bundles: &[Bundle]) -> Result<Plan, Error> {
-        let mut planner = planner.clone();
-        note_installed(&self.api(), &mut planner, bundles).await?;
-        Ok(planner.plan(bundles)?)
+        let mut installed = planner.installed_state()?;
+        let namespace = &planner.options().target.namespace;
+        note_installed(&self.api(), namespace, &mut installed, bundles).await?;
+        let selected = planner.select(bundles, &installed)?;
+        Ok(stages::plan(planner.options(), &selected, &installed)?)
     }
 }
 
 pub(super) async fn note_installed(
     api: &Api,
-    planner: &mut Planner,
+    namespace: &str,
+    installed: &mut InstalledState,
     bundles: &[Bundle],
 ) -> Result<(), Error> {
-    let namespace = planner.target.namespace.clone();
     // OLM copies the CSVs of other namespaces into those that they watch.
     let listed = api
         .list(
-            &api.olm_collection(kinds::CSV, &namespace).await?,
+            &api.olm_collection(kinds::CSV, namespace).await?,
             "!olm.copiedFrom",
         )
         .await?;
     for bundle in bundles {
         let is_candidate = |csv: &&Value| {
-            csv["status"]["reason"] != "Copied" && belongs_to(csv, bundle.package(), &namespace)
+            csv["status"]["reason"] != "Copied" && belongs_to(csv, bundle.package(), namespace)
         };
         let candidates: Vec<_> = listed.iter().filter(is_candidate).collect();
         let current = candidates.iter().max_by_key(|csv| {
@@ -49,12 +52,12 @@ pub(super) async fn note_installed(
             )
         });
         if let Some(csv) = current {
-            let installation = planner
-                .found
-                .entry(Holder::new(&namespace, bundle.package()))
-                .or_default();
-            installation.csv = Some(csv["metadata"]["name"].text().into());
-            installation.replaces = csv["spec"]["replaces"].as_str().map(CsvName::from);
+            let version = CsvVersion {
+                name: csv["metadata"]["name"].text().into(),
+                version: tolerant_version(csv["spec"]["version"].text()),
+                replaces: CsvName::unless_empty(csv["spec"]["replaces"].text()),
+            };
+            installed.add_live_csv(Holder::new(namespace, bundle.package()), version);
         }
     }
     Ok(())
@@ -62,7 +65,9 @@ pub(super) async fn note_installed(
 
 fn belongs_to(csv: &Value, package: &PackageName, namespace: &str) -> bool {
     let metadata = &csv["metadata"];
-    match properties::package_in(metadata["annotations"][properties::ANNOTATION].text()) {
+    match properties::package(&properties::from_annotation(
+        metadata["annotations"][properties::ANNOTATION].text(),
+    )) {
         Some(stated) => stated == *package,
         None => metadata["labels"]
             .get(format!("{}/{package}.{namespace}", kinds::OLM))

@@ -17,9 +17,9 @@ pub use permissions::{Permission, Permissions};
 
 use crate::bundle::properties;
 use crate::object::{Fields, ObjectId};
-use crate::plan::installed::is_annotated_to_keep;
-use crate::plan::release::Release;
-use crate::plan::{Plan, Prune, Step, retention};
+use crate::plan::Release;
+use crate::plan::installed::{InstalledObject, Ownership};
+use crate::plan::{Plan, Prune, Step, pruning};
 use crate::yaml::json;
 
 /// What happens to an object.
@@ -111,7 +111,7 @@ impl Diff {
             .steps()
             .iter()
             .filter(|step| remaining.contains_key(step.object()));
-        changes.extend(gone.map(|step| removal(step, continues(step), new)));
+        changes.extend(gone.map(|step| removal(step, old, continues(step), new)));
         let images = releases
             .iter()
             .flat_map(|(old, new)| images::between(old.csv.outline(), new.csv.outline()));
@@ -175,8 +175,10 @@ fn update(old: &Step, new: &Step, same_permissions: bool) -> Option<Change> {
     if only_owner_differs || (old.content == new.content && !old.redacted && !new.redacted) {
         return None;
     }
-    let ((mut old_written, mut old_normal), (mut new_written, mut new_normal)) =
-        (old.shown(), new.shown());
+    let mut old_written = old.shown();
+    let mut old_normal = old.shown_by_value();
+    let mut new_written = new.shown();
+    let mut new_normal = new.shown_by_value();
     if new.object().is_csv() {
         let is_upgrade = new.outline()["spec"]["replaces"] == old.object().name.as_str();
         for csv in [
@@ -212,7 +214,7 @@ fn simplify_csv(csv: &mut Value, is_upgrade: bool, same_permissions: bool) {
         install.remove("clusterPermissions");
     }
     let annotation = csv["metadata"]["annotations"][properties::ANNOTATION].text();
-    let describe = |(kind, value): (String, Value)| match kind.as_str() {
+    let describe = |crate::Property { kind, value }| match kind.as_str() {
         properties::PACKAGE => format!("{kind} {}", value["packageName"].text()),
         properties::PROVIDED_API | properties::REQUIRED_API => {
             format!(
@@ -224,7 +226,7 @@ fn simplify_csv(csv: &mut Value, is_upgrade: bool, same_permissions: bool) {
         }
         _ => format!("{kind} {}", json::to_string(&value)),
     };
-    let listed: Vec<_> = properties::parse_annotation(annotation)
+    let listed: Vec<_> = properties::from_annotation(annotation)
         .into_iter()
         .map(describe)
         .collect();
@@ -233,7 +235,7 @@ fn simplify_csv(csv: &mut Value, is_upgrade: bool, same_permissions: bool) {
     }
 }
 
-fn removal(step: &Step, package_continues: bool, new: &Plan) -> Change {
+fn removal(step: &Step, old: &Plan, package_continues: bool, new: &Plan) -> Change {
     let id = step.object();
     let ceded = new
         .conflicts()
@@ -245,8 +247,13 @@ fn removal(step: &Step, package_continues: bool, new: &Plan) -> Change {
             "the new plan leaves out its package, {}",
             step.package()
         )),
-        None => retention(id, is_annotated_to_keep(step.outline()), Prune::Safe)
-            .map(|reason| reason.to_string()),
+        None => old.release(step.package()).and_then(|release| {
+            let object = InstalledObject::of(step, release, Ownership::Holds);
+            match pruning::prune_or_retain(id, &object, Prune::Safe, new.namespace()) {
+                crate::graph::Action::Retain(reason) => Some(reason.to_string()),
+                _ => None,
+            }
+        }),
     };
     match stays {
         Some(_) => Change {

@@ -9,8 +9,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::json_path::{JsonPath, as_text};
-use crate::object::kinds::{self, Scope};
-use crate::object::{Fields, ObjectId, split_api_version};
+use crate::object::{Fields, ObjectId, Scope, built_in_scope, split_api_version};
 use crate::yaml;
 
 pub(crate) const ANNOTATION: &str = "config.kubernetes.io/apply-time-mutation";
@@ -62,7 +61,7 @@ fn source_object(reference: &Value, target: &ObjectId) -> Result<ObjectId, Strin
     }
     let (api_version_group, _) = split_api_version(reference["apiVersion"].text());
     let group = reference["group"].as_str().unwrap_or(api_version_group);
-    let is_cluster_scoped = kinds::built_in_scope(group, kind) == Some(Scope::Cluster);
+    let is_cluster_scoped = built_in_scope(group, kind) == Some(Scope::Cluster);
     let namespace = match reference["namespace"].as_str() {
         Some(stated) => Some(stated),
         None if is_cluster_scoped => None,

@@ -34,12 +34,6 @@ macro_rules! path_of {
 pub(crate) use path_of;
 
 impl FieldPath {
-    pub fn child(&self, segment: impl Into<Segment>) -> Self {
-        let mut child = self.clone();
-        child.0.push(segment.into());
-        child
-    }
-
     pub fn join(&self, rest: &Self) -> Self {
         let mut joined = self.clone();
         joined.0.extend_from_slice(&rest.0);
@@ -68,17 +62,6 @@ impl FieldPath {
             };
         }
         value
-    }
-
-    pub fn find_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
-        let mut value = root;
-        for segment in &self.0 {
-            value = match segment {
-                Segment::Key(key) => value.get_mut(key)?,
-                Segment::Index(index) => value.get_mut(index)?,
-            };
-        }
-        Some(value)
     }
 }
 

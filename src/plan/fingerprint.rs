@@ -1,4 +1,6 @@
-//! The fingerprint. docs/fingerprint.md specifies it, and stored fingerprints depend on every byte.
+//! The hasher: ordered steps become the plan's fingerprint.
+//!
+//! docs/fingerprint.md specifies the encoding. Users store fingerprints, so no byte of it can change.
 
 use std::fmt;
 use std::str::FromStr;
@@ -20,42 +22,34 @@ use crate::object::{Digest, Encoder};
 #[non_exhaustive]
 pub struct Fingerprint(Digest);
 
-impl Fingerprint {
-    pub(super) fn of(target: &Target, steps: &[Step]) -> Self {
-        let plan = Encoder::new("installplan/plan/v1");
-        let plan = plan
-            .field(&target.namespace)
-            .field(&target.catalog_source)
-            .field(&target.catalog_namespace);
-        Self(
-            steps
-                .iter()
-                .fold(plan, |plan, step| plan.field(step_digest(step)))
-                .finish(),
-        )
+pub(super) fn hash_plan(target: &Target, ordered_steps: &[Step]) -> Fingerprint {
+    let mut encoder = Encoder::new("installplan/plan/v1");
+    encoder.add(&target.namespace);
+    encoder.add(&target.catalog_source);
+    encoder.add(&target.catalog_namespace);
+    for step in ordered_steps {
+        encoder.add(hash_step(step));
     }
+    Fingerprint(encoder.finish())
+}
 
+fn hash_step(step: &Step) -> Digest {
+    let id = step.object();
+    let mut encoder = Encoder::new("installplan/step/v1");
+    encoder.add(step.resolving().as_str());
+    encoder.add(&id.group);
+    encoder.add(step.version());
+    encoder.add(&id.kind);
+    encoder.add(id.namespace.as_deref().unwrap_or_default());
+    encoder.add(&id.name);
+    encoder.add(step.content);
+    encoder.finish()
+}
+
+impl Fingerprint {
     pub(crate) fn plan_name(self) -> String {
         format!("install-{}", self.0.short())
     }
-}
-
-fn step_digest(step: &Step) -> Digest {
-    let id = step.object();
-    let namespace = id.namespace.as_deref().unwrap_or_default();
-    let fields = [
-        step.resolving().as_str(),
-        &id.group,
-        step.version(),
-        &id.kind,
-        namespace,
-        &id.name,
-    ];
-    fields
-        .into_iter()
-        .fold(Encoder::new("installplan/step/v1"), Encoder::field)
-        .field(step.content)
-        .finish()
 }
 
 impl fmt::Display for Fingerprint {
@@ -74,14 +68,12 @@ impl FromStr for Fingerprint {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let invalid = |hint| {
-            Finding::new(
-                Code::InvalidOption,
-                format!("`{text}` is not a fingerprint"),
-                hint,
-            )
-            .into()
-        };
-        text.parse().map(Self).map_err(invalid)
+        match text.parse() {
+            Ok(digest) => Ok(Self(digest)),
+            Err(hint) => {
+                let message = format!("`{text}` is not a fingerprint");
+                Err(Finding::new(Code::InvalidOption, message, hint).into())
+            }
+        }
     }
 }

@@ -1,59 +1,53 @@
-//! Bundles become one plan: steps, conflicts, order and fingerprint.
+//! Bundles become one plan.
+//!
+//! Start at [`stages::plan`], which calls each stage in turn: steps, conflicts, pruning,
+//! dependencies, order and fingerprint. [`Planner`] is the public builder that gathers its three
+//! inputs: the [`PlanOptions`], the [`Selected`] bundles and the [`InstalledState`].
+//!
+//! [`document`] and [`snapshot`] write a finished plan, and [`saved`] reads one back.
 
+mod bundle_steps;
 mod conflict;
 mod dependencies;
+mod dependency_errors;
 pub(crate) mod document;
 mod fingerprint;
+mod holder;
 pub(crate) mod installed;
+mod options;
+mod order;
 mod planner;
+pub(crate) mod pruning;
 pub(crate) mod rbac;
-pub(crate) mod release;
+mod release;
 pub(crate) mod saved;
+mod selected;
+mod sharing;
 pub(crate) mod snapshot;
+pub(crate) mod stages;
 mod step;
 
-pub use conflict::{Conflict, ConflictRule, Holder};
-pub use dependencies::Prune;
-pub(crate) use dependencies::retention;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(crate) use bundle_steps::BundleSteps;
+pub use conflict::{Conflict, ConflictRule};
 pub use document::StepForm;
 pub use fingerprint::Fingerprint;
-pub(crate) use planner::DEFAULT_CATALOG_NAMESPACE;
+pub use holder::Holder;
+pub(crate) use installed::InstalledState;
+pub use options::{Approval, Prune};
+pub(crate) use options::{
+    CatalogSource, DEFAULT_CATALOG_NAMESPACE, PlanOptions, PruneOptions, Target,
+};
 pub use planner::Planner;
+pub(crate) use release::Release;
+pub(crate) use selected::Selected;
 pub use step::{Origin, Step};
 
 use crate::finding::Finding;
 use crate::graph::Graph;
-use crate::object::{CsvName, PackageName};
-use release::Release;
-
-/// Whether OLM runs a plan at once, or waits for someone to approve it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Approval {
-    /// At once.
-    #[default]
-    Automatic,
-    /// Only when `spec.approved` is set.
-    Manual,
-}
-
-impl Approval {
-    pub(crate) fn name(self) -> &'static str {
-        if self == Self::Manual {
-            "Manual"
-        } else {
-            "Automatic"
-        }
-    }
-}
-
-/// Where a plan installs, and the catalog that its steps claim to come from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Target {
-    pub namespace: String,
-    pub catalog_source: String,
-    pub catalog_namespace: String,
-}
+use crate::object::{CsvName, ObjectId, PackageName};
 
 /// The steps that install or upgrade one or more bundles, in one order and under one fingerprint.
 ///
@@ -71,44 +65,25 @@ pub(crate) struct Target {
 pub struct Plan {
     pub(crate) target: Target,
     pub(crate) approval: Approval,
+    /// One for each package, sorted by package.
     pub(crate) releases: Vec<Release>,
+    /// What was installed when the plan was made. Empty for a plan that was read back.
+    pub(crate) installed: Arc<InstalledState>,
+    pub(crate) pruning: PruneOptions,
     steps: Vec<Step>,
+    /// Each step's position, under the identity that it states and under its real one.
+    positions: HashMap<ObjectId, usize>,
     fingerprint: Fingerprint,
     graph: Graph,
     conflicts: Vec<Conflict>,
-    /// The message of the `Conflicted` condition, which is all that a saved plan keeps of its conflicts.
+    /// The message of the `Conflicted` condition, which is all that a saved plan keeps of its
+    /// conflicts.
     conflict_summary: Option<String>,
     warnings: Vec<Finding>,
 }
 
 impl Plan {
-    /// Puts the steps into the graph's order.
-    fn assemble(
-        target: Target,
-        approval: Approval,
-        releases: Vec<Release>,
-        mut steps: Vec<Step>,
-        graph: Graph,
-    ) -> Self {
-        let positions: std::collections::HashMap<_, _> =
-            graph.apply_order().zip(0_usize..).collect();
-        steps.sort_by_cached_key(|step| positions.get(step.object()).copied());
-        let fingerprint = Fingerprint::of(&target, &steps);
-        let (conflicts, conflict_summary, warnings) = Default::default();
-        Self {
-            target,
-            approval,
-            releases,
-            steps,
-            fingerprint,
-            graph,
-            conflicts,
-            conflict_summary,
-            warnings,
-        }
-    }
-
-    /// Equal for two plans exactly when they do the same.
+    /// Equal for two plans exactly when they have the same steps.
     pub fn fingerprint(&self) -> Fingerprint {
         self.fingerprint
     }
@@ -126,6 +101,24 @@ impl Plan {
     /// CSVs, then CRDs, then the rest.
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    /// The step for an object, such as the object of a [`Task`](crate::graph::Task).
+    ///
+    /// A manifest can state another group or namespace than OLM gives the object. Its step is
+    /// found under either identity.
+    ///
+    /// ```
+    /// use installplan::{Bundle, ObjectId, Planner};
+    ///
+    /// let plan = Planner::new("operators").plan([&Bundle::from_dir("bundles/minimal")?])?;
+    /// let account = ObjectId::new("", "ServiceAccount", Some("operators"), "minimal");
+    /// assert_eq!(plan.step(&account).map(|step| step.object()), Some(&account));
+    /// # Ok::<(), installplan::Error>(())
+    /// ```
+    pub fn step(&self, object: &ObjectId) -> Option<&Step> {
+        let position = self.positions.get(object)?;
+        self.steps.get(*position)
     }
 
     /// The dependencies between the steps, and what is to be pruned.
@@ -149,15 +142,13 @@ impl Plan {
             .find(|release| release.package == *package)
     }
 
-    /// A snapshot's Secrets have digests for values.
+    /// Whether it was read from a snapshot, whose Secrets have digests for values.
     pub(crate) fn lacks_secrets(&self) -> bool {
         self.steps.iter().any(|step| step.redacted)
     }
 
     pub(crate) fn csv_names(&self) -> impl Iterator<Item = &CsvName> {
-        self.steps
-            .iter()
-            .filter(|step| step.object().is_csv())
-            .map(Step::resolving)
+        let csvs = self.steps.iter().filter(|step| step.object().is_csv());
+        csvs.map(Step::resolving)
     }
 }

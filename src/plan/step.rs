@@ -1,18 +1,21 @@
-//! One object of a plan.
+//! One object of a plan, with where it came from and who wants it.
 
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::rbac;
+use super::{CatalogSource, rbac};
 use crate::finding::{Code, Finding, Place};
 use crate::object::{
-    CsvName, Digest, FieldPath, Fields, Manifest, ObjectId, PackageName, kinds, split_api_version,
+    CsvName, Digest, FieldPath, Fields, Manifest, ObjectId, PackageName, Scopes, View, kinds,
+    quantity_paths, split_api_version,
 };
 
 /// Where a [`Step`] came from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Origin {
     /// A file of the bundle.
@@ -58,47 +61,52 @@ impl fmt::Display for Origin {
 #[non_exhaustive]
 pub struct Step {
     id: ObjectId,
+    real_id: ObjectId,
     resolving: CsvName,
     origin: Origin,
+    pub(crate) source: Arc<CatalogSource>,
     pub(crate) body: Arc<Manifest>,
-    /// Of the manifest by value.
+    /// SHA-256 of the manifest, with quantities normalised.
     pub(crate) content: Digest,
     pub(crate) place: Place,
-    /// The packages that want this content. The first is that of `resolving`.
+    /// The packages that want this content. There is at least one, and the first is that of
+    /// `resolving`.
     pub(crate) holders: Vec<PackageName>,
     /// The packages of the plan that wanted other content, and lost.
     pub(crate) losers: Vec<PackageName>,
     /// Whether OLM would build this same step from the bundle's ConfigMap.
     pub(crate) rebuildable: bool,
-    /// A snapshot's Secret, whose values are digests.
+    /// Whether it is a snapshot's Secret, whose values are digests.
     pub(crate) redacted: bool,
 }
 
+/// Whom a step is for. All steps of one bundle have the same.
+#[derive(Clone)]
+pub(super) struct StepOwner {
+    pub package: PackageName,
+    pub resolving: CsvName,
+    pub source: Arc<CatalogSource>,
+}
+
 impl Step {
-    pub(super) fn new(
-        body: Manifest,
-        package: &PackageName,
-        resolving: &CsvName,
-        origin: Origin,
-        place: Place,
-    ) -> Self {
-        let (id, content, body) = (body.id(), body.digest(), Arc::new(body));
-        let (holders, losers, resolving) = (vec![package.clone()], Vec::new(), resolving.clone());
+    pub(super) fn new(body: Manifest, owner: &StepOwner, origin: Origin, place: Place) -> Self {
         Self {
-            id,
-            resolving,
+            id: body.id(),
+            real_id: View::identity(body.outline()),
+            resolving: owner.resolving.clone(),
             origin,
-            body,
-            content,
+            source: owner.source.clone(),
+            content: body.digest(),
+            body: Arc::new(body),
             place,
-            holders,
-            losers,
+            holders: vec![owner.package.clone()],
+            losers: Vec::new(),
             rebuildable: false,
             redacted: false,
         }
     }
 
-    /// The object's identity.
+    /// The object's identity, as its manifest states it.
     pub fn object(&self) -> &ObjectId {
         &self.id
     }
@@ -118,45 +126,53 @@ impl Step {
         &self.origin
     }
 
-    /// A shared step as one of its holders would have it alone.
-    pub(super) fn claimed_by(&self, release: &super::Release) -> Self {
-        let (holders, resolving) = (vec![release.package.clone()], release.name().clone());
-        Self {
-            holders,
-            losers: Vec::new(),
-            resolving,
-            ..self.clone()
-        }
+    /// The identity that the object has on a cluster, where its group and scope may differ from
+    /// those stated. Conflicts, pruning and inventories go by this one.
+    pub(crate) fn real_id(&self) -> &ObjectId {
+        &self.real_id
     }
 
     /// The object as OLM and the API server will see it.
-    pub(crate) fn view(&self) -> &crate::object::View {
+    pub(crate) fn view(&self) -> &View {
         self.body.view()
     }
 
+    /// The manifest, possibly without a CRD's schemas.
     pub(crate) fn outline(&self) -> &Value {
         self.body.outline()
     }
 
+    /// The version of the `apiVersion` that the manifest states.
     pub(crate) fn version(&self) -> &str {
-        split_api_version(self.body.api_version()).1
+        let (_group, version) = split_api_version(self.body.api_version());
+        version
     }
 
+    /// The package of `resolving`.
     pub(crate) fn package(&self) -> &PackageName {
         &self.holders[0]
     }
 
-    /// Judged by content, so that it also holds for a plan that was read back.
+    /// Whether it is generated from the CSV. That is judged by its content, so that the answer is
+    /// the same for a plan that was read back.
     pub(crate) fn is_generated(&self) -> bool {
         rbac::looks_generated(&self.id, self.outline(), &self.resolving)
     }
 
     /// Whether OLM ties the object to its CSV, and so removes it with that CSV.
     pub(crate) fn is_owned(&self) -> bool {
-        let mut owners = self.outline()["metadata"]["ownerReferences"].items().iter();
-        kinds::olm_kind(&self.id.kind).is_some_and(|known| known.owned)
-            || (!self.id.is_csv() && owners.any(|owner| owner["name"] == self.resolving.as_str()))
-            || self.is_generated()
+        if self.id.is_csv() {
+            return false;
+        }
+        let kind_is_owned = kinds::olm_kind(&self.id.kind).is_some_and(|known| known.owned);
+        if kind_is_owned || self.is_generated() {
+            return true;
+        }
+        let owners = self.body.metadata("ownerReferences");
+        owners
+            .items()
+            .iter()
+            .any(|owner| owner["name"] == self.resolving.as_str())
     }
 
     pub(crate) fn finding(
@@ -166,8 +182,34 @@ impl Step {
         message: String,
         hint: impl Into<String>,
     ) -> Finding {
-        self.place
-            .locate(at, Finding::new(code, message, hint).about(&self.id))
+        let finding = Finding::new(code, message, hint).about(&self.id);
+        self.place.locate(at, finding)
+    }
+
+    /// Settles the scope of the real identity, once the CRDs of all packages are known.
+    pub(super) fn settle_scope(&mut self, scopes: &Scopes, namespace: &str) {
+        self.real_id = scopes.real_id(&self.real_id, namespace);
+    }
+
+    /// A step that packages share, as one of them would have it alone.
+    pub(super) fn claimed_by(&self, package: &PackageName, csv: &CsvName) -> Self {
+        let mut step = self.clone();
+        step.holders = vec![package.clone()];
+        step.losers = Vec::new();
+        step.resolving = csv.clone();
+        step
+    }
+
+    /// Whether both manifests are the same by value once OLM and the server have read them.
+    pub(super) fn gives_the_same_object_as(&self, other: &Self) -> bool {
+        if self.redacted || other.redacted {
+            return false;
+        }
+        let mut ours = self.view().value().clone();
+        let mut theirs = other.view().value().clone();
+        quantity_paths::normalise(&mut ours);
+        quantity_paths::normalise(&mut theirs);
+        ours == theirs
     }
 }
 

@@ -154,7 +154,7 @@ fn one_package_is_planned_once() {
         "memcached.v0.1.0",
         "memcached.v0.2.0",
     ]);
-    run("plan bundles/vault bundles/queue --replaces old").refuses(&["PACKAGE=CSV"]);
+    run("plan bundles/vault bundles/queue --replaces old").refuses(&["--replaces [PACKAGE=]CSV"]);
     run("plan bundles/vault bundles/queue --replaces queue=old")
         .exits(0)
         .says(&[r#""replaces":"old""#]);

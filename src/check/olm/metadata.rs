@@ -1,7 +1,7 @@
 //! The bundle's annotations, versions and dependencies.
 
 use crate::bundle::annotations::{CHANNELS, DEFAULT_CHANNEL, MANIFESTS, MEDIA_TYPE, METADATA};
-use crate::bundle::csv::tolerant_version;
+use crate::bundle::version::tolerant_version;
 use crate::bundle::{Encoding, config_map, properties};
 use crate::check::ranges::Range;
 use crate::check::{Edges, Subject};
@@ -149,7 +149,7 @@ pub(super) fn edge_to_itself(subject: &Subject<'_>) {
     let name = subject.new.release.name().as_str();
     if subject
         .bundle()
-        .is_some_and(|bundle| Edges::of(&bundle.csv.manifest).lead_from(name, None))
+        .is_some_and(|bundle| Edges::of(&bundle.csv_object.manifest).lead_from(name, None))
     {
         let edges = subject.csv_spec(Code::UpgradeEdgeMissing).get("replaces");
         edges.fail(
@@ -172,7 +172,7 @@ pub(super) fn dependencies(subject: &Subject<'_>) {
                     .locate(&path!["value"], Finding::new(code, message, hint)),
             );
         };
-        let (kind, value) = (property.kind.as_str(), &property.value);
+        let (kind, value) = (property.property.kind.as_str(), &property.property.value);
         let parts: &[&str] = match kind {
             properties::REQUIRED_API => &["group", "kind", "version"],
             properties::REQUIRED_PACKAGE => &["packageName"],

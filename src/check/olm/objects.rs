@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::bundle::csv::{Misfit, misfits};
 use crate::check::Subject;
 use crate::finding::Code;
+use crate::object::view::Problem;
 use crate::object::{Fields, Segment, kinds, path};
 
 pub(super) const INSTALL_MODES: [&str; 4] = [
@@ -64,13 +64,16 @@ pub(super) fn csv_schema(subject: &Subject<'_>) {
         }
         _ => false,
     };
-    for (at, _) in misfits(csv.value)
-        .into_iter()
-        .filter(|(at, misfit)| matches!(misfit, Misfit::UnknownKey) && matters(&at.0))
-    {
-        if !at.find(csv.value).is_blank() {
+    for misfit in spec.step.view().misfits() {
+        let at = &misfit.path;
+        let in_deployment =
+            at.starts_with(&["spec", "install", "spec", "deployments", "*", "spec"]);
+        if misfit.problem == (Problem::UnknownField { is_blank: false })
+            && matters(&at.0)
+            && !in_deployment
+        {
             csv.fail_below(
-                &at,
+                at,
                 "is no field of a CSV, and OLM drops it",
                 "check its spelling and indentation, or remove it",
             );
@@ -135,14 +138,8 @@ pub(super) fn install_modes(subject: &Subject<'_>) {
 
 impl crate::check::Version<'_> {
     pub(in crate::check) fn install_modes(&self) -> Vec<&'static str> {
-        let listed =
-            crate::bundle::csv::go_field(self.release.csv.outline(), &["spec", "installModes"])
-                .items();
-        let is_supported = |name: &&str| {
-            listed
-                .iter()
-                .any(|mode| mode["type"] == *name && mode["supported"] == true)
-        };
+        let supported = &self.release.csv_spec.supported_install_modes;
+        let is_supported = |name: &&str| supported.iter().any(|mode| mode == name);
         INSTALL_MODES.into_iter().filter(is_supported).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::bundle::properties::{self, crd_versions};
+use crate::bundle::properties;
 use crate::check::ranges::Range;
 use crate::check::{Subject, Version};
 use crate::finding::{Code, Finding};
@@ -31,7 +31,7 @@ pub(super) fn owned_crds(subject: &Subject<'_>) {
         let is_off = |listed: &serde_json::Value| {
             listed["name"] == version.text() && listed["served"] != true
         };
-        if !crd_versions(crd.outline()).any(|shipped| shipped == version.text())
+        if !crd_versions(crd).any(|shipped| shipped == version.text())
             || spec["versions"].items().iter().any(is_off)
         {
             let hint = "name a version that the CRD serves, or remove this entry";
@@ -64,9 +64,9 @@ fn provided<'s>(subject: &Subject<'s>) -> BTreeSet<[String; 3]> {
     let annotations =
         versions.filter_map(|each| each.release.csv.body.annotation(properties::ANNOTATION));
     let apis = annotations
-        .flat_map(properties::parse_annotation)
-        .filter(|(kind, _)| kind == properties::PROVIDED_API);
-    apis.map(|(_, api)| identity(&api)).collect()
+        .flat_map(properties::from_annotation)
+        .filter(|each| each.kind == properties::PROVIDED_API);
+    apis.map(|each| identity(&each.value)).collect()
 }
 
 fn identity(api: &serde_json::Value) -> [String; 3] {
@@ -127,15 +127,15 @@ pub(super) fn required_apis_and_packages(subject: &Subject<'_>) {
         .into_iter()
         .flat_map(|bundle| &bundle.properties)
     {
-        let (api, value) = (identity(&property.value), &property.value);
+        let (api, value) = (identity(&property.property.value), &property.property.value);
         let (package, range) = (value["packageName"].text(), value["versionRange"].text());
         let suits = |other: &&Version<'_>| {
             let in_range = Range::parse(range)
-                .zip(other.release.version())
+                .zip(other.release.meta.version.clone())
                 .is_none_or(|(range, has)| range.contains(&has));
             other.release.package.as_str() == package && in_range
         };
-        let missing = match property.kind.as_str() {
+        let missing = match property.property.kind.as_str() {
             properties::REQUIRED_API if !provided.contains(&api) => {
                 format!("the API {}/{} {}", api[0], api[2], api[1])
             }
@@ -193,4 +193,9 @@ pub(super) fn single_owner(subject: &Subject<'_>) {
             }
         }
     }
+}
+
+fn crd_versions(crd: &crate::Step) -> impl Iterator<Item = &str> {
+    let versions = crd.body.crd().into_iter().flat_map(|crd| &crd.versions);
+    versions.map(|version| version.name.as_str())
 }

@@ -1,6 +1,5 @@
 //! Webhooks and API services, which OLM sets up after the plan has completed.
 
-use crate::bundle::csv::owned_crds;
 use crate::check::Subject;
 use crate::check::cursor::Cursor;
 use crate::check::server::{metadata, ports};
@@ -124,7 +123,7 @@ fn conversion(subject: &Subject<'_>, webhook: &Cursor<'_>) {
     }
     let crds = webhook.get("conversionCRDs");
     for crd in crds.required("list the CRDs that it converts").items() {
-        if !owned_crds(crd.step.outline()).any(|owned| owned == crd.text()) {
+        if !subject.new.release.csv_spec.owns_crd(crd.text()) {
             crd.fail(
                 format!("is {}, which the CSV does not own", crd.text()),
                 "list it under `customresourcedefinitions.owned`",

@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::updated;
-use crate::bundle::properties::crd_versions;
 use crate::check::cursor::Cursor;
 use crate::check::server::schema::{INT_OR_STRING, PRESERVE};
 use crate::check::{Subject, Version};
@@ -39,13 +38,13 @@ pub(super) fn versions(subject: &Subject<'_>, old: &Version<'_>) {
                 .at(step, Code::VersionDropped)
                 .get("spec")
                 .get("versions"),
-            before.manifest(),
+            before.view().value(),
         );
         let old_versions = was["spec"]["versions"].items();
-        for name in crd_versions(was).collect::<std::collections::BTreeSet<_>>() {
+        for name in crd_versions(before).collect::<std::collections::BTreeSet<_>>() {
             let old = old_versions.iter().find(|version| version["name"] == name);
             let new = listed.items().find(|version| version.value["name"] == name);
-            let is_shipped = crd_versions(step.outline()).any(|version| version == name);
+            let is_shipped = crd_versions(step).any(|version| version == name);
             if !is_shipped && old.is_none_or(|version| version["storage"] == true) {
                 let hint =
                     format!("keep {name}, with `storage: false`, until its objects are migrated");
@@ -298,4 +297,9 @@ fn stricter_keywords(old: &Value, new: &Value) -> Vec<(&'static str, String)> {
         ));
     }
     found
+}
+
+fn crd_versions(crd: &crate::Step) -> impl Iterator<Item = &str> {
+    let versions = crd.body.crd().into_iter().flat_map(|crd| &crd.versions);
+    versions.map(|version| version.name.as_str())
 }

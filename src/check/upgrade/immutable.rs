@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::updated;
-use crate::bundle::csv::go_field;
 use crate::check::cursor::Cursor;
 use crate::check::server::data;
 use crate::check::{Subject, Version};
 use crate::finding::Code;
+use crate::object::view::go_member;
 use crate::object::{Fields, kinds};
 use crate::yaml::json;
 
@@ -24,15 +24,15 @@ fn unchanged(at: &Cursor<'_>, old: &Value, new: &Value, way_out: &str) {
 
 /// A selector after Go types: without unknown and empty fields.
 fn selector_of(deployment: &Value) -> Value {
-    let selector = go_field(deployment, &["spec", "selector"]);
+    let selector = go_member(go_member(deployment, "spec"), "selector");
     let expression = |each: &Value| json!({"key": each["key"], "operator": each["operator"], "values": each["values"].items()});
-    let expressions: Value = go_field(selector, &["matchExpressions"])
+    let expressions: Value = go_member(selector, "matchExpressions")
         .items()
         .iter()
         .map(expression)
         .collect();
     let parts = [
-        ("matchLabels", go_field(selector, &["matchLabels"]).clone()),
+        ("matchLabels", go_member(selector, "matchLabels").clone()),
         ("matchExpressions", expressions),
     ];
     parts
@@ -46,7 +46,7 @@ pub(super) fn selectors(subject: &Subject<'_>, old: &Version<'_>) {
     if subject.new.release.name() == old.release.name() {
         return;
     }
-    let running = old.release.csv.outline()["spec"]["install"]["spec"]["deployments"].items();
+    let running = old.release.csv.view().value()["spec"]["install"]["spec"]["deployments"].items();
     for deployment in subject.deployments(Code::ImmutableField) {
         if let Some(before) = running
             .iter()
@@ -65,7 +65,10 @@ pub(super) fn selectors(subject: &Subject<'_>, old: &Version<'_>) {
 
 pub(super) fn objects(subject: &Subject<'_>, old: &Version<'_>) {
     for (step, before) in updated(subject, old) {
-        let (object, was) = (subject.at(step, Code::ImmutableField), before.outline());
+        let (object, was) = (
+            subject.at(step, Code::ImmutableField),
+            before.view().value(),
+        );
         let field = |keys: &[&'static str], default: Value, way_out: &str| {
             let at = keys.iter().fold(object.clone(), |at, key| at.get(key));
             let [old, new] = [keys.iter().fold(was, |value, key| &value[key]), at.value];
@@ -131,7 +134,7 @@ pub(super) fn objects(subject: &Subject<'_>, old: &Version<'_>) {
             let differs = match before.redacted || step.redacted {
                 true => ["data", "stringData"]
                     .iter()
-                    .any(|section| before.shown().0[section] != step.shown().0[section]),
+                    .any(|section| before.shown()[section] != step.shown()[section]),
                 false => data::contents(was) != data::contents(object.value),
             };
             if differs {

@@ -103,11 +103,15 @@ impl Edges {
 fn upgrade_edge(subject: &Subject<'_>, old: &Version<'_>) {
     let (new, name) = (subject.new.release, old.release.name().as_str());
     // A step's `replaces` is what was installed. Only the bundle has what the author wrote.
-    let Some(written) = new.bundle.as_ref().map(|bundle| &bundle.0.csv.manifest) else {
+    let Some(written) = new
+        .bundle
+        .as_ref()
+        .map(|bundle| &bundle.0.csv_object.manifest)
+    else {
         return;
     };
     if new.name().as_str() != name
-        && !Edges::of(written).lead_from(name, old.release.version().as_ref())
+        && !Edges::of(written).lead_from(name, old.release.meta.version.clone().as_ref())
     {
         let hint = format!(
             "add `replaces: {name}`, or cover it with `skips` or `olm.skipRange`, unless the catalog has the edge"

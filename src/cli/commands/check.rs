@@ -74,16 +74,9 @@ fn check(args: &Check, loader: &Loader, planner: &Planner, sources: &[PathBuf]) 
         }
     }
     if !bundles.is_empty() {
-        let planner = if args.from.is_empty() {
-            planner.clone()
-        } else {
-            planner.clone().across_renames()
-        };
-        findings.extend(
-            Checker::new(planner)
-                .kube_version(args.kube_version)
-                .check(&bundles),
-        );
+        let mut checker = Checker::new(planner.clone()).kube_version(args.kube_version);
+        checker.across_renames = !args.from.is_empty();
+        findings.extend(checker.check(&bundles));
     }
     findings
 }
@@ -152,8 +145,9 @@ fn predecessors(
     paths: &[PathBuf],
 ) -> Result<BTreeMap<PathBuf, PathBuf>, Failure> {
     let describe = |path: &Path, bundle: &Bundle| {
-        let csv = &bundle.0.csv.manifest;
-        let version = crate::bundle::csv::tolerant_version(csv.outline()["spec"]["version"].text());
+        let csv = &bundle.0.csv_object.manifest;
+        let version =
+            crate::bundle::version::tolerant_version(csv.outline()["spec"]["version"].text());
         let entry = Entry {
             path: path.to_owned(),
             name: bundle.csv_name().to_string(),

@@ -61,7 +61,7 @@ fn read(sources: &[PathBuf], planning: &Planning, loader: &Loader) -> Result<Ver
         let replans = !(planning.replaces.is_empty()
             && planning.installed.is_empty()
             && planning.drop_annotation.is_empty());
-        if replans || planning.planner_for(target, loader)?.target != *target {
+        if replans || planning.planner_for(target, loader)?.options().target != *target {
             let message = format!(
                 "{} is a finished plan for the namespace {}, and the options ask for another",
                 source.display(),
@@ -85,7 +85,7 @@ fn planner(
     Ok(planning.planner_for(
         version
             .target()
-            .unwrap_or(&Planner::new(&session.namespace).target),
+            .unwrap_or(&Planner::new(&session.namespace).options().target),
         loader,
     )?)
 }
@@ -112,7 +112,7 @@ pub(in crate::cli) fn submit(args: &Submit) -> Outcome {
     block_on(async {
         let session = open(&args.writing).await?;
         let planner = planner(planning, &version, &session, &loader)?;
-        announce(&session, &planner.target.namespace, &args.writing);
+        announce(&session, &planner.options().target.namespace, &args.writing);
         let mut plan = match version {
             Version::Plan(plan) => *plan,
             Version::Bundles(bundles) => session.cluster.plan(&planner, &bundles).await?,
@@ -248,7 +248,7 @@ pub(in crate::cli) fn apply(args: &Apply) -> Outcome {
             .iter()
             .map(String::as_str)
             .fold(planner, Planner::remove);
-        announce(&session, &planner.target.namespace, &args.writing);
+        announce(&session, &planner.options().target.namespace, &args.writing);
         let (cluster, bar) = (session.cluster.force(args.force), terminal::progress(None));
         let progress = |object: &crate::ObjectId| {
             bar.set_message(terminal::safe(&object.to_string()).into_owned());

@@ -24,10 +24,21 @@ pub(in crate::cli) fn run(args: &args::Diff) -> Outcome {
     let mut for_old = planner.clone();
     // `--replaces` is meant for the new side, unless that is already a plan.
     if new.target().is_none() {
-        for_old.replaces.clear();
+        for_old = for_old.without_replacements();
     }
     let old = old.into_plan(&for_old)?;
-    let new = new.into_plan(&planner.installed_plan(&old).across_renames())?;
+    let new = match new {
+        Version::Plan(plan) => *plan,
+        Version::Bundles(bundles) => {
+            let planner = planner.installed_plan(&old);
+            let mut installed = planner.installed_state()?;
+            if let [bundle] = &bundles[..] {
+                installed.rename_only_package(bundle.package());
+            }
+            let selected = planner.select(&bundles, &installed)?;
+            crate::plan::stages::plan(planner.options(), &selected, &installed)?
+        }
+    };
     let diff = Diff::between(&old, &new);
     terminal::show(&render::diff::draw(&old, &new, &diff, &args.shown))?;
     Ok(Exit::no_if(args.exit_code && !diff.is_empty()))

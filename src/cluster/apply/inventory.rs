@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Installed;
 use crate::cluster::api::{Api, Collection};
 use crate::cluster::{Error, ErrorKind};
 use crate::object::{Digest, Fields, NameRule, ObjectId, PackageName};
 use crate::plan::Holder;
-use crate::plan::installed::{Installed, InstalledObject, InstalledPackage};
+use crate::plan::installed::{InstalledObject, InstalledPackage};
 use crate::yaml::json;
 
 const LABEL: &str = "installplan.inventory";

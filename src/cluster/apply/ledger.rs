@@ -2,19 +2,20 @@
 
 use std::collections::HashMap;
 
+use super::Installed;
 use super::{Driver, inventory};
 use crate::cluster::Error;
 use crate::cluster::api::Api;
 use crate::graph::{Reason, Retention, Run, Verdict};
 use crate::object::{Fields, ObjectId};
-use crate::plan::installed::{Installed, InstalledObject, InstalledPackage, Ownership};
+use crate::plan::installed::{InstalledObject, InstalledPackage, Ownership};
 use crate::plan::{Holder, Plan};
 
 /// What a package will hold or use once the plan has run.
 fn claims(plan: &Plan, holder: &Holder, installed: &Installed) -> inventory::Objects {
     let release = plan.release(&holder.package);
     let mut objects = release
-        .map(|release| InstalledPackage::of(release, plan.steps()).objects)
+        .map(|release| InstalledPackage::in_plan(release, plan).objects)
         .unwrap_or_default();
     for conflict in plan
         .conflicts()

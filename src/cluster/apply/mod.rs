@@ -22,8 +22,11 @@ use super::{Cluster, Error, csvs};
 use crate::Bundle;
 use crate::graph::{Outcome, Run, Task};
 use crate::object::{ObjectId, kinds};
-use crate::plan::installed::Installed;
+use crate::plan::installed::InstalledPackage;
+use crate::plan::stages;
 use crate::plan::{Holder, Plan, Planner, Step};
+
+type Installed = std::collections::BTreeMap<Holder, InstalledPackage>;
 
 /// How many objects are read or written at once. Waiting for one does not count.
 const PARALLEL: usize = 16;
@@ -79,9 +82,7 @@ impl Cluster {
         progress: impl FnMut(&ObjectId),
     ) -> Result<ApplyReport, Error> {
         Error::unless_runnable(plan)?;
-        let mut planner = planner.clone();
-        planner.target = plan.target.clone();
-        self.run(&planner, Input::Plan(plan), progress).await
+        self.run(planner, Input::Plan(plan), progress).await
     }
 
     async fn run(
@@ -90,8 +91,12 @@ impl Cluster {
         input: Input<'_>,
         mut progress: impl FnMut(&ObjectId),
     ) -> Result<ApplyReport, Error> {
-        let (api, namespace, mut warnings) =
-            (&self.api(), planner.target.namespace.as_str(), Vec::new());
+        let api = &self.api();
+        let mut warnings = Vec::new();
+        let namespace = match input {
+            Input::Plan(plan) => plan.namespace(),
+            Input::Bundles(_) => &planner.options().target.namespace,
+        };
         api.olm_collection(kinds::CSV, namespace).await?;
         let mut installed = inventory::read_all(api, namespace, &mut warnings).await?;
         let (plan, touched) = loop {
@@ -100,7 +105,7 @@ impl Cluster {
                 .releases
                 .iter()
                 .map(|release| &release.package)
-                .chain(&planner.removed);
+                .chain(&planner.options().pruning.removed_packages);
             let touched: Vec<_> = packages
                 .map(|package| Holder::new(namespace, package))
                 .collect();
@@ -124,7 +129,9 @@ impl Cluster {
             installed.extend(others);
         };
         for package in planner
-            .removed
+            .options()
+            .pruning
+            .removed_packages
             .iter()
             .filter(|package| !installed.contains_key(&Holder::new(namespace, package)))
         {
@@ -157,13 +164,18 @@ impl Cluster {
         input: Input<'_>,
         installed: &Installed,
     ) -> Result<Plan, Error> {
-        let mut planner = planner.clone();
-        (planner.found, planner.takes_over) = (installed.clone(), self.force);
+        let mut options = planner.options().clone();
+        options.take_over = self.force;
+        let mut state = planner.installed_state()?;
+        for (holder, package) in installed {
+            state.add_inventory(holder.clone(), package.objects.clone());
+        }
         match input {
-            Input::Plan(plan) => Ok(planner.plan_again(plan)?),
+            Input::Plan(plan) => Ok(stages::plan_again(&options, plan, &state)?),
             Input::Bundles(bundles) => {
-                csvs::note_installed(api, &mut planner, bundles).await?;
-                Ok(planner.plan(bundles)?)
+                csvs::note_installed(api, &options.target.namespace, &mut state, bundles).await?;
+                let selected = planner.select(bundles, &state)?;
+                Ok(stages::plan(&options, &selected, &state)?)
             }
         }
     }

@@ -64,7 +64,9 @@ impl Driver<'_> {
             () if !self.is_recorded(id, &object) => {
                 "it is not the object that was applied: its UID is another"
             }
-            () if is_annotated_to_keep(&object) => "it is annotated to be kept",
+            () if is_annotated_to_keep(&object["metadata"]["annotations"]) => {
+                "it is annotated to be kept"
+            }
             () if id.is_crd() && self.has_custom_resources(&object).await? => IN_USE,
             () => {
                 return self

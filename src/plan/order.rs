@@ -1,0 +1,32 @@
+//! The ordering stage: CSVs, then CRDs, then the rest by kind, namespace and name.
+//!
+//! That plain order is [`ObjectId::plain_order`]. A dependency can hold a step back, so the next
+//! step is always the smallest one whose dependencies are all placed. The [`Graph`] does that sort
+//! when it is built, once for applying and for pruning.
+
+use std::collections::HashMap;
+
+use super::Step;
+use crate::graph::Graph;
+use crate::object::ObjectId;
+
+pub(super) fn order_steps(mut steps: Vec<Step>, graph: &Graph) -> Vec<Step> {
+    let mut positions = HashMap::new();
+    for (position, object) in graph.apply_order().enumerate() {
+        positions.insert(object, position);
+    }
+    steps.sort_by_cached_key(|step| positions.get(step.object()).copied());
+    steps
+}
+
+/// Each step's position under its stated identity, and under its real one where that is free.
+pub(super) fn positions(ordered_steps: &[Step]) -> HashMap<ObjectId, usize> {
+    let mut positions = HashMap::new();
+    for (position, step) in ordered_steps.iter().enumerate() {
+        positions.insert(step.object().clone(), position);
+        if step.real_id() != step.object() {
+            positions.entry(step.real_id().clone()).or_insert(position);
+        }
+    }
+    positions
+}
