@@ -20,10 +20,8 @@ fn only_the_reviewed_plan_is_approved_whatever_its_annotation_says() {
         .exits(0)
         .says(&["RequiresApproval"]);
     let (plan, resource) = space.only_plan();
-    let (name, status) = (
-        plan["metadata"]["name"].as_str().unwrap(),
-        space.path(&format!("{resource}/status")),
-    );
+    let name = plan["metadata"]["name"].as_str().unwrap();
+    let status = space.path(&format!("{resource}/status"));
 
     let edited = plan["status"]
         .to_string()
@@ -93,7 +91,8 @@ fn a_plan_of_olms_own_is_resolved_and_reordered() {
             &draft,
         )
         .json();
-    let (config_map, mut plan) = (&list["items"][0], list["items"][1].clone());
+    let config_map = &list["items"][0];
+    let mut plan = list["items"][1].clone();
     plan["metadata"] = json!({"name": "install-x7k2p"});
     let steps = plan["status"]["plan"].as_array_mut().unwrap();
     steps.reverse();
@@ -151,7 +150,8 @@ fn steps_that_change_during_the_approval_are_not_approved() {
         .run_with("submit --approval manual -o json", &space.draft("1.0.0"))
         .json();
     let (plan, resource) = space.only_plan();
-    let (server, status) = (space.server, space.path(&format!("{resource}/status")));
+    let server = space.server;
+    let status = space.path(&format!("{resource}/status"));
     let address = proxy::serve(move |request| {
         if request.method == "PATCH" {
             server.patch(

@@ -37,7 +37,7 @@ fn an_absent_plan_is_created_and_then_left_alone() {
             .exits(0)
             .says(&["created", "dry run"]);
     }
-    assert_eq!(space.list("installplans"), [(); 0].map(|()| Value::Null));
+    assert!(space.list("installplans").is_empty());
     space.run_with("submit", &draft).exits(0).says(&[
         "created",
         "namespace absent on 127.0.0.1",
@@ -110,17 +110,13 @@ fn a_plan_without_status_is_finished() {
     space
         .run(&format!("submit {file} -n other"))
         .refuses(&["finished plan"]);
-    assert_eq!(
+    let writes = space.writes(|| {
         space
-            .writes(|| drop(
-                space
-                    .run(&format!("submit {file}"))
-                    .exits(0)
-                    .says(&["finished"])
-            ))
-            .len(),
-        1
-    );
+            .run(&format!("submit {file}"))
+            .exits(0)
+            .says(&["finished"]);
+    });
+    assert_eq!(writes.len(), 1);
     assert_eq!(space.only_plan().0["status"], saved.json()["status"]);
 }
 
@@ -201,19 +197,18 @@ fn an_upgrade_replaces_the_installed_csv_at_the_highest_generation() {
     let again = space
         .run_with("submit -o json", &space.draft("2.0.0"))
         .json();
-    assert_eq!(
-        (&again["fingerprint"], &again["state"]),
-        (&second["fingerprint"], &json!("complete"))
-    );
+    assert_eq!(again["fingerprint"], second["fingerprint"]);
+    assert_eq!(again["state"], "complete");
 }
 
-pub fn too_large_inline(draft: Draft) -> Draft {
-    (0..4).fold(draft, |draft, index| {
+pub fn too_large_inline(mut draft: Draft) -> Draft {
+    for index in 0..4 {
         let mut large = crd(&format!("large{index}.example.com"));
         large["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["description"] =
             json!("words ".repeat(80_000));
-        draft.with(large)
-    })
+        draft = draft.with(large);
+    }
+    draft
 }
 
 #[test]
@@ -236,13 +231,8 @@ fn steps_that_would_not_fit_go_by_reference() {
         "configmaps/{}",
         reference["name"].as_str().unwrap()
     ));
-    assert_eq!(
-        (
-            &config_map["metadata"]["labels"]["olm.managed"],
-            &config_map["immutable"]
-        ),
-        (&json!("true"), &json!(true))
-    );
+    assert_eq!(config_map["metadata"]["labels"]["olm.managed"], "true");
+    assert_eq!(config_map["immutable"], true);
     space.writes_nothing(|| {
         space
             .run_with("submit --catalog-namespace large", &draft)
@@ -253,7 +243,8 @@ fn steps_that_would_not_fit_go_by_reference() {
 #[test]
 fn concurrent_submits_in_different_spellings_leave_one_plan() {
     let space = space!("race");
-    let spelled = |index: usize| {
+    let mut commands = Vec::new();
+    for index in 0..32 {
         let cpu = ["2", "2000m", "'2.0'", "'0.002k'"][index % 4];
         let draft = space
             .draft("1.0.0")
@@ -263,17 +254,13 @@ fn concurrent_submits_in_different_spellings_leave_one_plan() {
             "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
         );
         let steps = ["inline", "reference"][index % 2];
-        space.command(&format!(
-            "submit --steps {steps} {}",
-            draft.write(&space.scratch, &index.to_string())
-        ))
-    };
+        let folder = draft.write(&space.scratch, &index.to_string());
+        commands.push(space.command(&format!("submit --steps {steps} {folder}")));
+    }
     std::thread::scope(|scope| {
-        (0..32)
-            .map(spelled)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|mut command| drop(scope.spawn(move || finish(&mut command).exits(0))))
+        for mut command in commands {
+            scope.spawn(move || finish(&mut command).exits(0));
+        }
     });
     assert_eq!(
         space.only_plan().0["status"]["plan"]
@@ -341,14 +328,11 @@ fn the_example_operator_creates_one_plan_for_twenty_shuffled_config_maps() {
         .run("configmap bundles/vault -o json --catalog-namespace example")
         .json();
     let data = config_map.as_object_mut().unwrap().remove("data").unwrap();
-    let (mut entries, mut dice) = (
-        data.as_object()
-            .unwrap()
-            .iter()
-            .map(|(key, text)| format!("{}:{text}", json!(key)))
-            .collect::<Vec<_>>(),
-        Dice(1),
-    );
+    let mut entries = Vec::new();
+    for (key, text) in data.as_object().unwrap() {
+        entries.push(format!("{}:{text}", json!(key)));
+    }
+    let mut dice = Dice(1);
     for index in 0..20 {
         dice.shuffle(&mut entries);
         config_map["metadata"]["name"] = json!(format!("copy-{index}"));

@@ -58,7 +58,8 @@ impl Submitter<'_> {
             options.owners.clear();
         } else if options.owners.is_empty() {
             warnings.push(format!(
-                "the ConfigMap {}/{} will be deleted with its owners, even if this plan has not run",
+                "the ConfigMap {}/{} will be deleted with its owners, \
+                 even if this plan has not run",
                 namespace_of(&live),
                 name_of(&live)
             ));
