@@ -67,7 +67,7 @@ async fn reconcile(config_map: Arc<ConfigMap>, context: Arc<Context>) -> Result<
         return Ok(Action::await_change());
     }
     let bundle = Bundle::from_config_map(&*config_map).map_err(cluster::Error::from)?;
-    let csv = bundle.csv_name().to_string();
+    let csv = bundle.meta().csv_name.to_string();
     // OLM deletes old InstallPlans. Without this record, each would then be submitted again.
     if config_map.annotations().get(INSTALLED) == Some(&csv) {
         return Ok(Action::await_change());

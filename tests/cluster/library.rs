@@ -8,7 +8,9 @@ use installplan::cluster::{
     StepStatus, SubmitOptions, SubmitState,
 };
 use installplan::{Approval, Plan, Planner, StepForm};
+use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::api::ListParams;
 use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 use kube::core::Status;
 use kube::{Api, ResourceExt};
@@ -144,6 +146,50 @@ async fn a_submitted_plan_reads_back_as_a_typed_install_plan() {
     let logged = format!("{cluster:?} {live:?}");
     assert!(logged.contains("Secret") && logged.contains("timeout"));
     assert!(!logged.contains("hunter2") && !logged.contains(TOKEN));
+}
+
+#[tokio::test]
+async fn typed_objects_from_the_cluster_give_the_plan_back() {
+    let space = space!("cached");
+    let client = client(&space).await;
+    let bundle = space
+        .draft("1.0.0")
+        .ships("ConfigMap", "settings", "data: {level: low}")
+        .bundle();
+    let plan = Planner::new("cached")
+        .catalog("test", "cached")
+        .plan([&bundle])
+        .unwrap();
+    let by_reference = SubmitOptions::new().step_form(StepForm::Reference);
+    let cluster = Cluster::new(client.clone());
+    cluster.submit_with(&plan, &by_reference).await.unwrap();
+
+    let install_plans = Api::<InstallPlan>::default_namespaced(client.clone());
+    let live = install_plans.get(&plan.name()).await.unwrap();
+    let config_maps = Api::<ConfigMap>::default_namespaced(client);
+    let config_maps = config_maps
+        .list(&ListParams::default())
+        .await
+        .unwrap()
+        .items;
+    let read_back = Plan::from_install_plan(&live, &config_maps).unwrap();
+    assert_eq!(read_back.fingerprint(), plan.fingerprint());
+    assert_eq!(
+        live.spec.cluster_service_version_names,
+        [bundle.meta().csv_name.as_str()]
+    );
+    let settings = plan
+        .steps()
+        .iter()
+        .find(|step| step.object().name == "settings");
+    let step = read_back.step(settings.unwrap().object()).unwrap();
+    assert_eq!(step.manifest()["data"]["level"], "low");
+
+    let error = Plan::from_install_plan(&live, &config_maps[..0]).unwrap_err();
+    assert!(
+        error.to_string().contains("ConfigMap cached/bundle-"),
+        "{error}"
+    );
 }
 
 #[tokio::test]
