@@ -3,10 +3,14 @@
 use serde_json::{Value, json};
 
 use super::documents::{MetadataFile, Object};
-use super::properties::{PACKAGE, PROVIDED_API, Property, REQUIRED_API, REQUIRED_PACKAGE};
+use super::properties::{
+    PACKAGE, PROVIDED_API, Property, REQUIRED_API, REQUIRED_PACKAGE, sort_and_dedup,
+};
 use crate::finding::{Code, Finding, Place};
 use crate::object::view::go_member;
-use crate::object::{Csv, FieldPath, Fields, GroupVersionKind, PackageName, path, type_name};
+use crate::object::{
+    Crd, Csv, FieldPath, Fields, GroupVersionKind, PackageName, View, path, type_name,
+};
 
 /// The annotation in which a CSV can declare properties.
 const CSV_PROPERTIES: &str = "olm.properties";
@@ -17,9 +21,77 @@ pub(crate) struct PlacedProperty {
     pub place: Place,
 }
 
+/// The parts of a bundle that its properties come from.
+pub(super) struct PropertySources<'b> {
+    pub package: &'b PackageName,
+    pub csv: &'b Csv,
+    pub csv_object: &'b Object,
+    pub objects: &'b [Object],
+    pub metadata_files: &'b [MetadataFile],
+}
+
+impl PropertySources<'_> {
+    /// The properties that a catalog build finds.
+    pub fn derive(&self, csv_view: &View, findings: &mut Vec<Finding>) -> Vec<PlacedProperty> {
+        let mut collector = PropertyCollector::new(findings);
+        for object in self.objects {
+            if let Some(crd) = object.manifest.crd() {
+                collector.add_apis_of_crd(crd, &object.place);
+            }
+        }
+        let annotations = &csv_view.value()["metadata"]["annotations"];
+        self.finish(collector, self.csv, annotations)
+    }
+
+    /// The properties that go into the CSV's step, and so into the fingerprint.
+    ///
+    /// They are the same, unless a key has an unusual letter case. Version 1 of the fingerprint
+    /// reads a CRD, the name of a required CRD and the CSV's annotations by their exact keys, and a
+    /// bundle must keep its fingerprint.
+    pub fn derive_for_step(&self) -> Vec<Property> {
+        let mut already_reported = Vec::new();
+        let mut collector = PropertyCollector::new(&mut already_reported);
+        for object in self.objects {
+            if let Some(crd) = object.manifest.stated_crd() {
+                collector.add_apis_of_crd(&crd, &object.place);
+            }
+        }
+        let written = self.csv_object.manifest.outline();
+        let crds = go_member(go_member(written, "spec"), "customresourcedefinitions");
+        let mut csv = self.csv.clone();
+        for (crd, entry) in csv
+            .required_crds
+            .iter_mut()
+            .zip(go_member(crds, "required").items())
+        {
+            if entry["name"].is_null() {
+                crd.api.group.clear();
+            }
+        }
+        let placed = self.finish(collector, &csv, &written["metadata"]["annotations"]);
+        sort_and_dedup(placed.into_iter().map(|each| each.property).collect())
+    }
+
+    /// Adds all that does not come from a shipped CRD.
+    fn finish(
+        &self,
+        mut collector: PropertyCollector<'_>,
+        csv: &Csv,
+        csv_annotations: &Value,
+    ) -> Vec<PlacedProperty> {
+        let csv_place = &self.csv_object.place;
+        collector.add_package(self.package, csv, csv_place);
+        collector.add_apis_of_csv(csv, csv_place);
+        collector.add_csv_annotation(csv_annotations, csv_place);
+        collector.add_metadata_files(Declaration::Dependencies, self.metadata_files);
+        collector.add_metadata_files(Declaration::Properties, self.metadata_files);
+        collector.properties
+    }
+}
+
 /// The two lists that a file of `metadata/` can hold.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Declaration {
+enum Declaration {
     Dependencies,
     Properties,
 }
@@ -34,24 +106,20 @@ impl Declaration {
 }
 
 /// Gathers properties, and reports those that a catalog build would refuse or ignore.
-pub(super) struct PropertyCollector<'f> {
+struct PropertyCollector<'f> {
     properties: Vec<PlacedProperty>,
     findings: &'f mut Vec<Finding>,
 }
 
 impl<'f> PropertyCollector<'f> {
-    pub fn new(findings: &'f mut Vec<Finding>) -> Self {
+    fn new(findings: &'f mut Vec<Finding>) -> Self {
         Self {
             properties: Vec::new(),
             findings,
         }
     }
 
-    pub fn finish(self) -> Vec<PlacedProperty> {
-        self.properties
-    }
-
-    pub fn add_package(&mut self, package: &PackageName, csv: &Csv, csv_place: &Place) {
+    fn add_package(&mut self, package: &PackageName, csv: &Csv, csv_place: &Place) {
         let mut value = json!({"packageName": package, "version": csv.version});
         if !csv.release.is_empty() {
             value["release"] = json!(csv.release);
@@ -60,7 +128,7 @@ impl<'f> PropertyCollector<'f> {
     }
 
     /// A CSV provides its own API services. Its own CRDs count only where the bundle ships them.
-    pub fn add_apis_of_csv(&mut self, csv: &Csv, csv_place: &Place) {
+    fn add_apis_of_csv(&mut self, csv: &Csv, csv_place: &Place) {
         let api_services = csv_place.below(&path!["spec", "apiservicedefinitions"]);
         for (index, api) in csv.owned_api_services.iter().enumerate() {
             let place = api_services.below(&path!["owned", index]);
@@ -77,21 +145,15 @@ impl<'f> PropertyCollector<'f> {
         }
     }
 
-    pub fn add_apis_of_crds(&mut self, objects: &[Object]) {
-        for object in objects {
-            let Some(crd) = object.manifest.crd() else {
-                continue;
-            };
-            for version in &crd.versions {
-                let api =
-                    GroupVersionKind::new(&crd.defines.group, &version.name, &crd.defines.kind);
-                self.add(PROVIDED_API, json!(api), &object.place);
-            }
+    fn add_apis_of_crd(&mut self, crd: &Crd, place: &Place) {
+        for version in &crd.versions {
+            let api = GroupVersionKind::new(&crd.defines.group, &version.name, &crd.defines.kind);
+            self.add(PROVIDED_API, json!(api), place);
         }
     }
 
     /// Adds what the CSV's annotation `olm.properties` declares.
-    pub fn add_csv_annotation(&mut self, annotations: &Value, csv_place: &Place) {
+    fn add_csv_annotation(&mut self, annotations: &Value, csv_place: &Place) {
         let Some(text) = annotations[CSV_PROPERTIES].as_str() else {
             return;
         };
@@ -108,7 +170,7 @@ impl<'f> PropertyCollector<'f> {
     }
 
     /// Adds the list of the first file that has one. OLM goes by content, and not by file name.
-    pub fn add_metadata_files(&mut self, declaration: Declaration, files: &[MetadataFile]) {
+    fn add_metadata_files(&mut self, declaration: Declaration, files: &[MetadataFile]) {
         let key = declaration.key();
         let mut is_first = true;
         for file in files {

@@ -31,7 +31,7 @@ use crate::finding::{self, Code, Error, Finding, Place};
 use crate::object::{Csv, CsvName, PackageName, View};
 use crate::source::{Files, Folder, Loader, NamedFile};
 use config_map::ReadAs;
-use derive_properties::{Declaration, PlacedProperty, PropertyCollector};
+use derive_properties::{PlacedProperty, PropertySources};
 
 /// One version of an operator: a ClusterServiceVersion (CSV), the objects shipped with it, and its
 /// metadata.
@@ -58,6 +58,8 @@ pub(crate) struct Contents {
     pub objects: Vec<Object>,
     /// The properties of `meta`, each with the place that it is derived from.
     pub properties: Vec<PlacedProperty>,
+    /// The properties that go into the CSV's step, sorted.
+    pub step_properties: Vec<Property>,
     /// Whether OLM's own reader gets through the ConfigMap, and finds the CSV in it.
     pub olm_can_rebuild: bool,
     /// Whether a file could not be read, so that an object may seem absent without being so.
@@ -179,15 +181,15 @@ impl Bundle {
         let csv = Csv::read(&csv_view);
 
         let package = PackageName::from(data.annotations.get(annotations::PACKAGE));
-        let csv_annotations = &csv_view.value()["metadata"]["annotations"];
-        let mut collector = PropertyCollector::new(&mut findings);
-        collector.add_package(&package, &csv, &csv_object.place);
-        collector.add_apis_of_csv(&csv, &csv_object.place);
-        collector.add_csv_annotation(csv_annotations, &csv_object.place);
-        collector.add_apis_of_crds(&objects);
-        collector.add_metadata_files(Declaration::Dependencies, &parsed.metadata_files);
-        collector.add_metadata_files(Declaration::Properties, &parsed.metadata_files);
-        let properties = collector.finish();
+        let sources = PropertySources {
+            package: &package,
+            csv: &csv,
+            csv_object: &csv_object,
+            objects: &objects,
+            metadata_files: &parsed.metadata_files,
+        };
+        let properties = sources.derive(&csv_view, &mut findings);
+        let step_properties = sources.derive_for_step();
 
         let csv_name = CsvName::from(csv_object.id().name);
         let listed = properties
@@ -205,6 +207,7 @@ impl Bundle {
             csv: Arc::new(csv),
             objects,
             properties,
+            step_properties,
             incomplete,
             findings,
         })))

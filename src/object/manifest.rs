@@ -126,6 +126,17 @@ impl Manifest {
         self.crd.as_deref()
     }
 
+    /// Like [`Manifest::crd`], but from keys in Kubernetes' own letter case only. That is how
+    /// version 1 of the fingerprint reads a CRD, so only what is hashed may use it.
+    pub fn stated_crd(&self) -> Option<Crd> {
+        self.crd.as_ref()?;
+        let mut spec = self.outline["spec"].clone();
+        if !self.api_version().ends_with("v1beta1") {
+            spec.remove("version");
+        }
+        Some(Crd::read(&spec))
+    }
+
     /// The identity that it states.
     pub fn id(&self) -> ObjectId {
         ObjectId::of(&self.outline)

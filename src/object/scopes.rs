@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::kinds::{self, CRD, EXTENSIONS, OLM, RBAC};
-use super::{GroupKind, Manifest, ObjectId};
+use super::{GroupKind, ObjectId};
 
 /// Where the objects of a kind live, in the words of a CRD's `spec.scope`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,17 +21,6 @@ pub(crate) struct Scopes {
 }
 
 impl Scopes {
-    /// The scopes that the CRDs among these objects define.
-    pub fn defined_by<'m>(manifests: impl IntoIterator<Item = &'m Manifest>) -> Self {
-        let mut scopes = Self::default();
-        for manifest in manifests {
-            if let Some(crd) = manifest.crd() {
-                scopes.define(crd.defines.clone(), crd.scope);
-            }
-        }
-        scopes
-    }
-
     /// Records what a CRD defines. The first definition of a kind counts.
     pub fn define(&mut self, kind: GroupKind, scope: Scope) {
         self.custom.entry(kind).or_insert(scope);

@@ -13,7 +13,6 @@ use super::step::StepOwner;
 use super::{Origin, Plan, PlanOptions, Release, Selected, Step, rbac};
 use crate::bundle::{Bundle, Object, config_map, properties};
 use crate::finding::{Code, Error, Finding, Setting};
-use crate::object::view::names_field;
 use crate::object::{Digest, FieldPath, Fields, Manifest, ObjectId, Scopes, built_in_scope, path};
 
 /// One package's steps, before they meet those of other packages.
@@ -57,7 +56,7 @@ pub(super) fn build_all(
         let by_package = a.bundle.package().cmp(b.bundle.package());
         by_package.then_with(|| spelling(a.bundle).cmp(&spelling(b.bundle)))
     });
-    let scopes = Scopes::defined_by(sorted.iter().flat_map(|each| manifests(each.bundle)));
+    let scopes = stated_scopes(sorted.iter().map(|each| each.bundle));
 
     let mut packages = Vec::<BundleSteps>::new();
     let mut errors = Vec::new();
@@ -78,12 +77,21 @@ pub(super) fn build_all(
 
 /// The steps of a bundle that is planned alone.
 pub(super) fn build_one(options: &PlanOptions, selected: &Selected<'_>) -> BundleSteps {
-    let scopes = Scopes::defined_by(manifests(selected.bundle));
+    let scopes = stated_scopes([selected.bundle]);
     StepBuilder::new(options, &scopes, selected).build()
 }
 
-fn manifests(bundle: &Bundle) -> impl Iterator<Item = &Manifest> {
-    bundle.0.objects.iter().map(|object| &object.manifest)
+/// The scopes that decide a manifest's namespace. They are hashed, so they are read as stated.
+fn stated_scopes<'b>(bundles: impl IntoIterator<Item = &'b Bundle>) -> Scopes {
+    let mut scopes = Scopes::default();
+    for bundle in bundles {
+        for object in &bundle.0.objects {
+            if let Some(crd) = object.manifest.stated_crd() {
+                scopes.define(crd.defines, crd.scope);
+            }
+        }
+    }
+    scopes
 }
 
 /// Orders two copies of one bundle, so that the order of the arguments never picks between them.
@@ -188,7 +196,11 @@ impl<'a> StepBuilder<'a> {
         );
         match &self.selected.replaces {
             Some(installed) => csv.set(&["spec", "replaces"], installed.as_str()),
-            None => remove_replaces(csv),
+            None => {
+                if let Some(spec) = csv.get_mut("spec") {
+                    spec.remove("replaces");
+                }
+            }
         }
     }
 
@@ -208,20 +220,6 @@ impl<'a> StepBuilder<'a> {
             object["metadata"].remove("annotations");
         }
         dropped_any
-    }
-}
-
-/// Removes `spec.replaces` in every letter case, because OLM would read each of them.
-fn remove_replaces(csv: &mut Value) {
-    let Value::Object(members) = csv else {
-        return;
-    };
-    for (key, member) in members {
-        if let Value::Object(spec) = member
-            && names_field(key, "spec")
-        {
-            spec.retain(|key, _| !names_field(key, "replaces"));
-        }
     }
 }
 

@@ -34,7 +34,7 @@ impl<'a> Selected<'a> {
             bundle,
             source,
             replaces: None,
-            properties: &bundle.meta().properties,
+            properties: &bundle.0.step_properties,
         }
     }
 }

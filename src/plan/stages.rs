@@ -178,7 +178,13 @@ fn settle_scopes(
 }
 
 fn scopes_defined_by<'s>(steps: impl IntoIterator<Item = &'s Step>) -> Scopes {
-    Scopes::defined_by(steps.into_iter().map(|step| &*step.body))
+    let mut scopes = Scopes::default();
+    for step in steps {
+        if let Some(crd) = step.body.crd() {
+            scopes.define(crd.defines.clone(), crd.scope);
+        }
+    }
+    scopes
 }
 
 /// Each step names its own catalog. A plan that only removes has none, and keeps the caller's.
