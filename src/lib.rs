@@ -1,4 +1,5 @@
-//! Turns Kubernetes operator bundles into OLM InstallPlans: offline, as OLM would, and the same bytes every time.
+//! Turns Kubernetes operator bundles into OLM InstallPlans: offline, as OLM would, and the same
+//! bytes every time.
 //!
 //! ```
 //! use installplan::{Bundle, Planner};
@@ -13,12 +14,12 @@
 //! |---|---|
 //! | none | [`Bundle`], [`Loader`], [`Planner`], [`graph`] and [`diff`], with no async runtime and no network code |
 //! | `check` | `check::Checker`, which predicts failed installs and upgrades |
-//! | `cluster` | `cluster::submit`, `cluster::approve` and `cluster::apply`, on kube-rs |
+//! | `cluster` | `cluster::Cluster`, which submits, approves and applies plans, on kube-rs |
 //! | `oci` | `docker://` sources for the [`Loader`] |
 //! | `cli` | the `installplan` command |
 //!
-//! All are on by default. `cli` selects k8s-openapi's newest Kubernetes version. To select another, turn the default
-//! features off and enable a version of k8s-openapi in your own manifest.
+//! All are on by default. `cli` selects k8s-openapi's newest Kubernetes version. To select another,
+//! turn the default features off and enable a version of k8s-openapi in your own manifest.
 
 // Parts of the core serve only the optional features.
 #![cfg_attr(

@@ -7,6 +7,7 @@ mod diff;
 mod docs;
 mod fingerprint;
 mod forms;
+mod library;
 mod output;
 mod reading;
 mod rules;
@@ -14,6 +15,7 @@ mod saved;
 mod steps;
 #[path = "../support/mod.rs"]
 mod support;
+mod view;
 
 use installplan::{Bundle, Plan, Planner};
 use proptest::test_runner::{Config, RngSeed};
