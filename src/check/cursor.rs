@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Setting};
 use crate::object::{FieldPath, Fields, NameRule, Segment, shorten};
 use crate::plan::{Origin, Step};
 
@@ -145,6 +145,19 @@ impl Cursor<'_> {
 
     /// Reports the field at the path `below` this one.
     pub fn fail_below(&self, below: &FieldPath, problem: impl Display, hint: impl Into<String>) {
+        let finding = self.finding(below, problem, hint.into());
+        self.findings.borrow_mut().push(finding);
+    }
+
+    /// Reports this field, with a hint that is about one of the caller's settings.
+    pub fn fail_with_setting(&self, problem: impl Display, hint: &str, setting: Setting) {
+        let finding = self.finding(&FieldPath::default(), problem, hint.to_owned());
+        self.findings
+            .borrow_mut()
+            .push(finding.with_setting(setting));
+    }
+
+    fn finding(&self, below: &FieldPath, problem: impl Display, hint: String) -> Finding {
         let position = self.position();
         let owner = match position.context {
             Some(context) => context.to_owned(),
@@ -157,8 +170,7 @@ impl Cursor<'_> {
             format!("{owner}: `{shown_path}` {problem}")
         };
         let path = position.path.join(below);
-        let finding = self.step.finding(self.code, &path, message, hint);
-        self.findings.borrow_mut().push(finding);
+        self.step.finding(self.code, &path, message, hint)
     }
 
     /// Replays the trail from the root.

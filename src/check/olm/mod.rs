@@ -1,39 +1,64 @@
 //! What OLM and a catalog build refuse, or silently lose.
+//!
+//! These rules read the bundle's metadata and its CSV, and compare them with what the bundle ships
+//! and with what its neighbours provide.
 
-mod metadata;
+mod annotations;
+mod csv;
 mod objects;
+mod properties;
 mod requirements;
+mod versions;
 mod webhooks;
 
 use super::Subject;
+pub(super) use csv::install_modes;
 
 pub(super) const RULES: &[fn(&Subject<'_>)] = &[
-    metadata::annotations,
-    metadata::channels,
-    metadata::versions,
-    metadata::edge_to_itself,
-    metadata::dependencies,
-    metadata::size,
-    objects::supported_kinds,
-    objects::csv_schema,
-    objects::install_modes,
-    objects::accounts,
-    objects::subject_namespaces,
-    requirements::owned_crds,
-    requirements::standard_apis,
-    requirements::required_apis_and_packages,
-    requirements::single_owner,
-    webhooks::webhooks,
-    webhooks::api_services,
+    // The bundle's metadata.
+    annotations::layout_annotation_wrong,
+    annotations::channel_list_invalid,
+    annotations::default_channel_invalid,
+    properties::dependency_incomplete,
+    properties::dependency_range_invalid,
+    properties::openshift_version_unquoted,
+    // The CSV.
+    versions::version_missing_or_inexact,
+    versions::release_invalid,
+    versions::min_kube_version_invalid,
+    versions::min_kube_version_too_new,
+    versions::skip_range_invalid,
+    versions::edge_to_itself,
+    csv::deployments_missing,
+    csv::permission_without_rules,
+    csv::pod_list_key_repeated,
+    csv::install_mode_repeated,
+    csv::no_install_mode,
+    // The objects beside the CSV.
+    objects::bundle_too_large,
+    objects::kind_unsupported,
+    objects::service_account_missing,
+    objects::subject_in_fixed_namespace,
+    // What is provided and required.
+    requirements::owned_crd_not_shipped,
+    requirements::owned_version_not_served,
+    requirements::owned_kind_differs,
+    requirements::object_needs_add_on_api,
+    requirements::native_api_not_standard,
+    requirements::requirement_unmet,
+    requirements::crd_owned_twice,
+    requirements::api_service_owned_twice,
+    // Webhooks and API services.
+    webhooks::name_repeated,
+    webhooks::definition_breaks_csv_schema,
+    webhooks::target_port_invalid,
+    webhooks::deployment_unusable,
+    webhooks::olm_intercepted,
+    webhooks::no_known_review_version,
+    webhooks::path_not_absolute,
+    webhooks::conversion_in_namespaced_mode,
+    webhooks::converted_crd_not_owned,
+    webhooks::admission_name_invalid,
+    webhooks::admission_setting_invalid,
+    webhooks::admission_rule_invalid,
 ];
-
-impl<'s> Subject<'s> {
-    fn bundle(&self) -> Option<&'s crate::bundle::Contents> {
-        self.new.release.bundle.as_ref().map(|bundle| &*bundle.0)
-    }
-
-    /// If a file could not be read, what seems to be missing may well be in it.
-    fn is_complete(&self) -> bool {
-        self.bundle().is_some_and(|bundle| !bundle.incomplete)
-    }
-}

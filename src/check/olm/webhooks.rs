@@ -1,163 +1,221 @@
-//! Webhooks and API services, which OLM sets up after the plan has completed.
+//! The rules for webhooks and API services, which OLM sets up after the plan has completed.
 
+use super::install_modes;
 use crate::check::Subject;
 use crate::check::cursor::Cursor;
 use crate::check::server::{metadata, ports};
 use crate::finding::Code;
 use crate::object::{Fields, NameRule, kinds};
 
-pub(super) fn webhooks(subject: &Subject<'_>) {
-    let listed = subject
-        .csv_spec(Code::WebhookInvalid)
-        .get("webhookdefinitions");
+const CONVERSION: &str = "ConversionWebhook";
+const WEBHOOK_TYPES: [&str; 3] = [
+    "ValidatingAdmissionWebhook",
+    "MutatingAdmissionWebhook",
+    CONVERSION,
+];
+const OPERATIONS: [&str; 5] = ["CREATE", "UPDATE", "DELETE", "CONNECT", "*"];
+
+/// The resources of `admissionregistration.k8s.io` that OLM protects, spelled as it compares them.
+const PROTECTED_RESOURCES: [&str; 3] = [
+    "*",
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
+];
+
+/// Each webhook of the CSV, under its name.
+fn webhooks<'s>(subject: &Subject<'s>) -> Vec<Cursor<'s>> {
+    let spec = subject.csv_spec(Code::WebhookInvalid);
+    let mut webhooks = Vec::new();
+    for webhook in spec.get("webhookdefinitions").items() {
+        let name = webhook.get("generateName").text();
+        webhooks.push(webhook.within(format!("the webhook {name}")));
+    }
+    webhooks
+}
+
+fn conversion_webhooks<'s>(subject: &Subject<'s>) -> Vec<Cursor<'s>> {
+    let mut webhooks = webhooks(subject);
+    webhooks.retain(|webhook| webhook.get("type").text() == CONVERSION);
+    webhooks
+}
+
+fn admission_webhooks<'s>(subject: &Subject<'s>) -> Vec<Cursor<'s>> {
+    let mut webhooks = webhooks(subject);
+    webhooks.retain(|webhook| webhook.get("type").text() != CONVERSION);
+    webhooks
+}
+
+/// Finds two webhooks with one name, for which OLM fails the CSV.
+pub(super) fn name_repeated(subject: &Subject<'_>) {
+    let spec = subject.csv_spec(Code::WebhookInvalid);
+    let listed = spec.get("webhookdefinitions");
     listed.unique_by(|webhook| Some(webhook["generateName"].text()));
-    for webhook in listed.items() {
-        let webhook = webhook.within(format!(
-            "the webhook {}",
-            webhook.get("generateName").text()
-        ));
-        let by_schema = webhook.coded(Code::CsvSchema);
-        by_schema.get("type").required_one_of(&[
-            "ValidatingAdmissionWebhook",
-            "MutatingAdmissionWebhook",
-            "ConversionWebhook",
-        ]);
-        by_schema
-            .get("sideEffects")
-            .required("write `sideEffects: None`");
-        by_schema
-            .get("admissionReviewVersions")
-            .required("write `admissionReviewVersions: [v1]`");
-        if webhook.value["containerPort"] != 0 {
-            by_schema.get("containerPort").in_range(1..=65535);
-        }
-        ports::target(&webhook.get("targetPort"));
-        served_by_a_deployment(subject, &webhook);
-        webhook
-            .get("rules")
-            .items()
-            .for_each(|rule| spares_olm(&rule));
+}
+
+/// Finds a webhook for which the schema of CSVs refuses the whole object.
+pub(super) fn definition_breaks_csv_schema(subject: &Subject<'_>) {
+    for webhook in webhooks(subject) {
+        let webhook = webhook.coded(Code::CsvSchema);
+        webhook.get("type").required_one_of(&WEBHOOK_TYPES);
+        let side_effects = webhook.get("sideEffects");
+        side_effects.required("write `sideEffects: None`");
         let versions = webhook.get("admissionReviewVersions");
-        if versions.is_set()
-            && !versions
-                .value
-                .texts()
-                .any(|version| matches!(version, "v1" | "v1beta1"))
-        {
-            versions.fail("has no version that the API server speaks", "add `v1`");
-        }
-        let path = webhook.get("webhookPath");
-        if path.is_set() && (!path.text().starts_with('/') || path.text().contains("//")) {
-            path.fail(
-                format!("is `{}`, which is no absolute path", path.text()),
-                "start it with one `/`",
-            );
-        }
-        if webhook.value["type"] == "ConversionWebhook" {
-            conversion(subject, &webhook)
-        } else {
-            admission(&webhook)
+        versions.required("write `admissionReviewVersions: [v1]`");
+        // OLM leaves a port of 0 out, and the schema then fills in its default.
+        if webhook.value["containerPort"] != 0 {
+            webhook.get("containerPort").in_range(1..=65535);
         }
     }
 }
 
-pub(super) fn api_services(subject: &Subject<'_>) {
-    for service in subject
-        .csv_spec(Code::WebhookInvalid)
-        .get("apiservicedefinitions")
-        .get("owned")
-        .items()
-    {
-        served_by_a_deployment(subject, &service);
+/// Finds a `targetPort` for which the server refuses the Service that OLM makes.
+pub(super) fn target_port_invalid(subject: &Subject<'_>) {
+    for webhook in webhooks(subject) {
+        ports::target(&webhook.get("targetPort"));
     }
 }
 
-fn served_by_a_deployment(subject: &Subject<'_>, served: &Cursor<'_>) {
-    let name = served.get("deploymentName");
-    let known: Vec<_> = subject
+/// Finds a webhook or API service for whose Deployment OLM can make no Service, because the CSV
+/// lacks the Deployment or because its name does not suit a Service.
+pub(super) fn deployment_unusable(subject: &Subject<'_>) {
+    let known: Vec<&str> = subject
         .deployments(Code::WebhookInvalid)
         .map(|deployment| deployment.get("name").text())
         .collect();
-    if known.contains(&name.text()) {
-        let service = format!("{}-service", name.text().replace('.', "-"));
-        name.judge_name("makes OLM name a Service", &service, NameRule::LetterLabel);
-    } else {
-        name.fail(
-            format!("is `{}`, which is no Deployment of the CSV", name.text()),
-            format!("use one of: {}", known.join(", ")),
-        );
+    let spec = subject.csv_spec(Code::WebhookInvalid);
+    let api_services = spec.get("apiservicedefinitions").get("owned").items();
+    for served in webhooks(subject).into_iter().chain(api_services) {
+        let name = served.get("deploymentName");
+        if known.contains(&name.text()) {
+            let service = format!("{}-service", name.text().replace('.', "-"));
+            name.judge_name("makes OLM name a Service", &service, NameRule::LetterLabel);
+        } else {
+            name.fail(
+                format!("is `{}`, which is no Deployment of the CSV", name.text()),
+                format!("use one of: {}", known.join(", ")),
+            );
+        }
     }
 }
 
-fn spares_olm(rule: &Cursor<'_>) {
-    let is_configuration = |resource| {
-        matches!(
-            resource,
-            "*" | "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration"
-        )
-    };
-    for group in rule.get("apiGroups").items() {
-        let intercepted = match group.text() {
-            "*" => "all groups",
-            kinds::OLM => "OLM's own group operators.coreos.com",
-            "admissionregistration.k8s.io"
-                if rule.value["resources"].texts().any(is_configuration) =>
-            {
-                "webhook configurations"
+/// Finds a webhook that could block OLM's own requests, for which OLM fails the CSV.
+pub(super) fn olm_intercepted(subject: &Subject<'_>) {
+    for webhook in webhooks(subject) {
+        for rule in webhook.get("rules").items() {
+            let mut resources = rule.value["resources"].texts();
+            let names_protected = resources.any(|each| PROTECTED_RESOURCES.contains(&each));
+            for group in rule.get("apiGroups").items() {
+                let intercepted = match group.text() {
+                    "*" => "all groups",
+                    kinds::OLM => "OLM's own group operators.coreos.com",
+                    "admissionregistration.k8s.io" if names_protected => "webhook configurations",
+                    _ => continue,
+                };
+                group.fail(
+                    format!("intercepts {intercepted}, which OLM refuses"),
+                    "list only the groups and resources that it needs",
+                );
             }
-            _ => continue,
-        };
-        group.fail(
-            format!("intercepts {intercepted}, which OLM refuses"),
-            "list only the groups and resources that it needs",
-        );
+        }
     }
 }
 
-fn conversion(subject: &Subject<'_>, webhook: &Cursor<'_>) {
-    if subject.new.install_modes() != ["AllNamespaces"] {
+/// Finds a webhook that the server refuses because it could not talk to it.
+pub(super) fn no_known_review_version(subject: &Subject<'_>) {
+    for webhook in webhooks(subject) {
+        let versions = webhook.get("admissionReviewVersions");
+        let mut listed = versions.value.texts();
+        if versions.is_set() && !listed.any(|version| matches!(version, "v1" | "v1beta1")) {
+            versions.fail("has no version that the API server speaks", "add `v1`");
+        }
+    }
+}
+
+/// Finds a path that the server refuses: one without a leading slash, or with an empty segment.
+pub(super) fn path_not_absolute(subject: &Subject<'_>) {
+    for webhook in webhooks(subject) {
+        let path = webhook.get("webhookPath");
+        let text = path.text();
+        if path.is_set() && (!text.starts_with('/') || text.contains("//")) {
+            path.fail(
+                format!("is `{text}`, which is no absolute path"),
+                "start it with one `/`",
+            );
+        }
+    }
+}
+
+/// Finds a conversion webhook in a CSV that could be installed more than once. A CRD has one
+/// converter for the whole cluster, so OLM fails such a CSV.
+pub(super) fn conversion_in_namespaced_mode(subject: &Subject<'_>) {
+    if install_modes(subject.new) == ["AllNamespaces"] {
+        return;
+    }
+    for webhook in conversion_webhooks(subject) {
         webhook.fail(
             "converts CRDs, but AllNamespaces is not the only install mode",
             "support AllNamespaces alone",
         );
     }
-    let crds = webhook.get("conversionCRDs");
-    for crd in crds.required("list the CRDs that it converts").items() {
-        if !subject.new.release.csv_spec.owns_crd(crd.text()) {
-            crd.fail(
-                format!("is {}, which the CSV does not own", crd.text()),
-                "list it under `customresourcedefinitions.owned`",
+}
+
+/// Finds a conversion webhook for no CRD, or for one that the CSV does not own. OLM fails the CSV.
+pub(super) fn converted_crd_not_owned(subject: &Subject<'_>) {
+    for webhook in conversion_webhooks(subject) {
+        let crds = webhook.get("conversionCRDs");
+        crds.required("list the CRDs that it converts");
+        for crd in crds.items() {
+            if !subject.new.release.csv_spec.owns_crd(crd.text()) {
+                crd.fail(
+                    format!("is {}, which the CSV does not own", crd.text()),
+                    "list it under `customresourcedefinitions.owned`",
+                );
+            }
+        }
+    }
+}
+
+/// Finds a name that is not fully qualified, which the server requires of an admission webhook.
+pub(super) fn admission_name_invalid(subject: &Subject<'_>) {
+    for webhook in admission_webhooks(subject) {
+        let name = webhook.get("generateName");
+        if name.text().split('.').count() < 3 || !NameRule::Subdomain.allows(name.text()) {
+            name.fail(
+                "is not a domain of at least three parts",
+                "write it like `validate.example.com`, in lower case",
             );
         }
     }
 }
 
-fn admission(webhook: &Cursor<'_>) {
-    let name = webhook.get("generateName");
-    if name.text().split('.').count() < 3 || !NameRule::Subdomain.allows(name.text()) {
-        name.fail(
-            "is not a domain of at least three parts",
-            "write it like `validate.example.com`, in lower case",
-        );
+/// Finds a value for which the server refuses the webhook configuration that OLM makes.
+pub(super) fn admission_setting_invalid(subject: &Subject<'_>) {
+    for webhook in admission_webhooks(subject) {
+        webhook.get("sideEffects").one_of(&["None", "NoneOnDryRun"]);
+        webhook.get("failurePolicy").one_of(&["Ignore", "Fail"]);
+        webhook.get("matchPolicy").one_of(&["Exact", "Equivalent"]);
+        let reinvocation = webhook.get("reinvocationPolicy");
+        reinvocation.one_of(&["Never", "IfNeeded"]);
+        webhook.get("timeoutSeconds").in_range(1..=30);
+        metadata::selector(&webhook.get("objectSelector"));
     }
-    webhook.get("sideEffects").one_of(&["None", "NoneOnDryRun"]);
-    webhook.get("failurePolicy").one_of(&["Ignore", "Fail"]);
-    webhook.get("matchPolicy").one_of(&["Exact", "Equivalent"]);
-    webhook
-        .get("reinvocationPolicy")
-        .one_of(&["Never", "IfNeeded"]);
-    webhook.get("timeoutSeconds").in_range(1..=30);
-    metadata::selector(&webhook.get("objectSelector"));
-    for rule in webhook.get("rules").items() {
-        rule.get("scope").one_of(&["Cluster", "Namespaced", "*"]);
-        rule.get("operations")
-            .items()
-            .for_each(|each| each.one_of(&["CREATE", "UPDATE", "DELETE", "CONNECT", "*"]));
-        rule.get("resources").required("list the resources");
-        for list in ["operations", "apiGroups", "apiVersions"].map(|key| rule.get(key)) {
-            list.required("list at least one; the core group is \"\"");
-            if list.value.items().len() > 1 && list.value.texts().any(|each| each == "*") {
-                list.fail("has `*` beside other entries", "keep only `*`");
+}
+
+/// Finds an entry of `rules` for which the server refuses the webhook configuration.
+pub(super) fn admission_rule_invalid(subject: &Subject<'_>) {
+    for webhook in admission_webhooks(subject) {
+        for rule in webhook.get("rules").items() {
+            rule.get("scope").one_of(&["Cluster", "Namespaced", "*"]);
+            for operation in rule.get("operations").items() {
+                operation.one_of(&OPERATIONS);
+            }
+            rule.get("resources").required("list the resources");
+            for key in ["operations", "apiGroups", "apiVersions"] {
+                let list = rule.get(key);
+                list.required("list at least one; the core group is \"\"");
+                if list.value.items().len() > 1 && list.value.texts().any(|each| each == "*") {
+                    list.fail("has `*` beside other entries", "keep only `*`");
+                }
             }
         }
     }

@@ -12,7 +12,7 @@ const ETCD_LIMIT: usize = 1536 * 1024;
 /// The objects that OLM sends to the server. Those of other kinds fail before they get there.
 pub(super) fn all<'s>(subject: &Subject<'s>, code: Code) -> Vec<Cursor<'s>> {
     let mut objects = Vec::new();
-    for &step in &subject.new.steps {
+    for step in &subject.new.steps {
         if kinds::olm_kind(&step.object().kind).is_some() {
             objects.push(subject.at(step, code));
         }
@@ -24,7 +24,7 @@ pub(super) fn all<'s>(subject: &Subject<'s>, code: Code) -> Vec<Cursor<'s>> {
 /// the only one whose fields the rules know.
 pub(super) fn of_kinds<'s>(subject: &Subject<'s>, kinds: &[&str], code: Code) -> Vec<Cursor<'s>> {
     let mut objects = Vec::new();
-    for &step in &subject.new.steps {
+    for step in &subject.new.steps {
         if kinds.contains(&step.object().kind.as_str()) && api_version::is_current(step) {
             objects.push(subject.at(step, code));
         }

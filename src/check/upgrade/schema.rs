@@ -1,0 +1,254 @@
+//! Compares the installed schema of a CRD's version with the new one.
+//!
+//! [`Comparison`] walks both schemas together and collects each place where the new one takes
+//! less. [`report_tightenings`] then reports the worst of them.
+
+use serde_json::Value;
+
+use crate::check::cursor::Cursor;
+use crate::check::server::schema::{INT_OR_STRING, PRESERVE};
+use crate::finding::Setting;
+use crate::object::{Fields, shorten};
+use crate::yaml::json;
+
+/// A regenerated CRD can tighten hundreds of fields. The rest are counted in one more finding.
+const MAX_PER_VERSION: usize = 10;
+
+const VALIDATIONS: &str = "x-kubernetes-validations";
+const LOWER_BOUNDS: [&str; 4] = ["minimum", "minLength", "minItems", "minProperties"];
+const UPPER_BOUNDS: [&str; 4] = ["maximum", "maxLength", "maxItems", "maxProperties"];
+
+/// Keywords for which any new value may refuse something.
+const CONSTRAINTS: [&str; 4] = [
+    "pattern",
+    "multipleOf",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+];
+
+/// What may happen to existing data, with the worse first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Effect {
+    Refused,
+    Dropped,
+}
+
+impl Effect {
+    fn hint(self) -> &'static str {
+        match self {
+            Self::Refused => {
+                "tighten it in a new API version instead; \
+                 OLM refuses the upgrade if an existing resource does not pass"
+            }
+            Self::Dropped => "keep the field, marked as deprecated, until users have moved off it",
+        }
+    }
+}
+
+struct Tightening<'c> {
+    at: Cursor<'c>,
+    /// The path in a custom resource, such as `spec.ports[*].name`. Empty for the root.
+    field: String,
+    problem: String,
+    effect: Effect,
+}
+
+pub(super) fn report_tightenings(version: &str, old: &Value, new: &Cursor<'_>) {
+    let mut comparison = Comparison { found: Vec::new() };
+    comparison.compare(old, new, "");
+    let mut found = comparison.found;
+    found.sort_by_key(|tightening| tightening.effect);
+    let rest = found.split_off(found.len().min(MAX_PER_VERSION));
+
+    let crd = new.step.object();
+    for tightening in found {
+        let field = match tightening.field.as_str() {
+            "" => ".",
+            field => field,
+        };
+        let context = format!("{crd}, {version} field {field}");
+        let at = tightening.at.within(context);
+        at.fail(tightening.problem, tightening.effect.hint());
+    }
+    if !rest.is_empty() {
+        let fields: Vec<&str> = rest.iter().map(|each| each.field.as_str()).collect();
+        let listed = shorten(&fields.join(", "), 600);
+        new.within(format!("{crd}, {version}")).fail_with_setting(
+            format!("tightens or removes {} more fields: {listed}", rest.len()),
+            "see them all in a full diff of the two versions",
+            Setting::FullDiff,
+        );
+    }
+}
+
+/// Each method takes the old and the new schema of one field, and that field's path.
+struct Comparison<'c> {
+    found: Vec<Tightening<'c>>,
+}
+
+impl<'c> Comparison<'c> {
+    fn compare(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        if old == new.value || !new.value.is_object() {
+            return;
+        }
+        // Under another type, the other keywords cannot be compared.
+        if let Some(problem) = type_change(old, new.value) {
+            self.add(new.get("type"), field, problem, Effect::Refused);
+            return;
+        }
+        self.narrowed_enum(old, new, field);
+        self.stricter_bounds(old, new, field);
+        self.new_constraints(old, new, field);
+        self.new_validation_rules(old, new, field);
+        self.unknown_fields_no_longer_kept(old, new, field);
+        self.newly_required(old, new, field);
+        self.removed_properties(old, new, field);
+
+        for (key, property) in new.get("properties").entries() {
+            if let Some(old_property) = old["properties"].get(key) {
+                self.compare(old_property, &property, &member_path(field, key));
+            }
+        }
+        for key in ["items", "additionalProperties"] {
+            if old[key].is_object() {
+                self.compare(&old[key], &new.get(key), &format!("{field}[*]"));
+            }
+        }
+    }
+
+    fn add(&mut self, at: Cursor<'c>, field: &str, problem: String, effect: Effect) {
+        self.found.push(Tightening {
+            at,
+            field: field.to_owned(),
+            problem,
+            effect,
+        });
+    }
+
+    fn narrowed_enum(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        let allowed = new.get("enum");
+        if allowed.value.is_blank() {
+            return;
+        }
+        let mut lost = old["enum"].items().to_vec();
+        lost.retain(|value| !allowed.value.items().contains(value));
+        if old["enum"].is_blank() {
+            let problem = format!("is now limited to the enum {}", quote(allowed.value));
+            self.add(allowed, field, problem, Effect::Refused);
+        } else if !lost.is_empty() {
+            let problem = format!("loses {} from its enum", quote(&Value::Array(lost)));
+            self.add(allowed, field, problem, Effect::Refused);
+        }
+    }
+
+    fn stricter_bounds(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        for keyword in LOWER_BOUNDS.into_iter().chain(UPPER_BOUNDS) {
+            let bound = new.get(keyword);
+            if is_stricter_bound(keyword, &old[keyword], bound.value) {
+                let problem = format!("has a stricter {keyword}: {}", bound.value);
+                self.add(bound, field, problem, Effect::Refused);
+            }
+        }
+    }
+
+    fn new_constraints(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        for keyword in CONSTRAINTS {
+            let constraint = new.get(keyword);
+            let is_on = constraint.exists() && *constraint.value != false;
+            if is_on && *constraint.value != old[keyword] {
+                let problem = format!("has a new {keyword}: {}", quote(constraint.value));
+                self.add(constraint, field, problem, Effect::Refused);
+            }
+        }
+    }
+
+    fn new_validation_rules(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        let old_validations = old[VALIDATIONS].items();
+        for validation in new.value[VALIDATIONS].items() {
+            let rule = &validation["rule"];
+            let is_new = old_validations.iter().all(|each| each["rule"] != *rule);
+            // A rule about `oldSelf` judges changes, not what is stored.
+            if is_new && !rule.text().contains("oldSelf") {
+                let problem = format!("has a new rule: {}", quote(rule));
+                self.add(new.get(VALIDATIONS), field, problem, Effect::Refused);
+            }
+        }
+    }
+
+    fn unknown_fields_no_longer_kept(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        if old[PRESERVE] == true && new.value["type"] == "object" && !keeps_any_key(new.value) {
+            let problem = "no longer keeps unknown fields, so those are dropped".to_owned();
+            self.add(new.get(PRESERVE), field, problem, Effect::Dropped);
+        }
+    }
+
+    fn newly_required(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        for key in new.get("required").items() {
+            let was_required = old["required"].items().contains(key.value);
+            // The server fills in a default before it validates.
+            let has_default = !new.value["properties"][key.text()]["default"].is_null();
+            if !was_required && !has_default {
+                let member = member_path(field, key.text());
+                self.add(key, &member, "is now required".to_owned(), Effect::Refused);
+            }
+        }
+    }
+
+    fn removed_properties(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        if keeps_any_key(new.value) {
+            return;
+        }
+        for (key, _) in old["properties"].entries() {
+            let is_implied = field.is_empty() && matches!(key, "apiVersion" | "kind" | "metadata");
+            if !is_implied && new.value["properties"].get(key).is_none() {
+                let member = member_path(field, key);
+                let problem = "is removed, so its stored values are dropped".to_owned();
+                self.add(new.get("properties"), &member, problem, Effect::Dropped);
+            }
+        }
+    }
+}
+
+/// Describes a change of type, unless the new type takes every value of the old one.
+fn type_change(old: &Value, new: &Value) -> Option<String> {
+    let old_type = match old["type"].text() {
+        "" if old[INT_OR_STRING] == true => "int-or-string",
+        "" => return None,
+        stated => stated,
+    };
+    let new_type = new["type"].text();
+    let widens = new_type.is_empty() || (old_type == "integer" && new_type == "number");
+    if old_type == new_type || widens {
+        return None;
+    }
+    Some(format!("changes its type from {old_type} to {new_type}"))
+}
+
+fn is_stricter_bound(keyword: &str, old: &Value, new: &Value) -> bool {
+    let Some(new) = new.as_f64() else {
+        return false;
+    };
+    let old = old.as_f64();
+    if UPPER_BOUNDS.contains(&keyword) {
+        return old.is_none_or(|old| new < old);
+    }
+    // A length or a count is never below zero anyway.
+    let limits_nothing = keyword != "minimum" && new <= 0.0;
+    !limits_nothing && old.is_none_or(|old| new > old)
+}
+
+fn keeps_any_key(schema: &Value) -> bool {
+    schema[PRESERVE] == true || !schema["additionalProperties"].is_null()
+}
+
+fn member_path(field: &str, key: &str) -> String {
+    if field.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{field}.{key}")
+    }
+}
+
+fn quote(value: &Value) -> String {
+    shorten(&json::to_string(value), 100)
+}
