@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::planner;
-use crate::support::draft::{CONTAINER, DEPLOYMENT, Draft, crd};
+use crate::support::draft::{CONTAINER, DEPLOYMENT, Draft, crd, object};
 use crate::support::{Dice, Ran, Scratch, children, faults, run, set, yaml};
 
 /// An entry of `tests/data/cases/index.json`.
@@ -961,4 +961,83 @@ fn each_misfit_of_a_csv_is_reported_once() {
         let codes: Vec<_> = found.iter().map(|finding| finding.code).collect();
         assert_eq!(codes, [code], "{pointer}");
     }
+}
+
+/// The codes that the upgrade gets beyond those of the new version alone.
+fn upgrade_codes(installed: Draft, draft: &Draft) -> Vec<Code> {
+    let alone = findings(&[], draft);
+    let mut found = findings(&[installed], draft);
+    found.retain(|finding| !alone.contains(finding));
+    found.iter().map(|finding| finding.code).collect()
+}
+
+#[test]
+fn the_letter_case_of_a_key_neither_makes_nor_hides_a_change() {
+    for old_key in ["type", "Type"] {
+        for new_key in ["type", "Type"] {
+            let installed = || old().ships("Secret", "a", &format!("{old_key}: example.com/a"));
+            let same = new().ships("Secret", "a", &format!("{new_key}: example.com/a"));
+            let changed = new().ships("Secret", "a", &format!("{new_key}: example.com/b"));
+            let label = format!("{old_key} to {new_key}");
+            assert_eq!(upgrade_codes(installed(), &same), [], "{label}");
+            let found = upgrade_codes(installed(), &changed);
+            assert_eq!(found, [Code::ImmutableField], "{label}");
+        }
+    }
+}
+
+#[test]
+fn a_selector_is_compared_as_olm_decodes_it() {
+    let pointer = format!("{DEPLOYMENT}/spec/selector");
+    let respelled = "{MatchLabels: {app: a}, matchExpressions: []}";
+    assert_eq!(upgrade_codes(old().csv(&pointer, respelled), &new()), []);
+    assert_eq!(upgrade_codes(old(), &new().csv(&pointer, respelled)), []);
+    let changed = old().csv(&pointer, "{MatchLabels: {app: b}}");
+    assert_eq!(upgrade_codes(changed, &new()), [Code::ImmutableField]);
+}
+
+/// It states a namespace, which a ClusterRoleBinding does not have on a cluster.
+fn cluster_binding(api_version: &str, role: &str) -> Value {
+    let fields = format!("roleRef: {{kind: ClusterRole, name: {role}}}");
+    let mut binding = object("ClusterRoleBinding", "a", &fields);
+    binding["apiVersion"] = json!(api_version);
+    binding["metadata"]["namespace"] = json!("elsewhere");
+    binding
+}
+
+#[test]
+fn another_api_version_neither_makes_nor_hides_a_change() {
+    let right = "rbac.authorization.k8s.io/v1";
+    for (before, after) in [("v1", right), (right, "v1")] {
+        let installed = || old().with(cluster_binding(before, "view"));
+        let same = new().with(cluster_binding(after, "view"));
+        let changed = new().with(cluster_binding(after, "edit"));
+        assert_eq!(upgrade_codes(installed(), &same), [], "from {before}");
+        let found = upgrade_codes(installed(), &changed);
+        assert_eq!(found, [Code::ImmutableField], "from {before}");
+    }
+}
+
+#[test]
+fn a_crd_is_compared_as_olm_decodes_it() {
+    let mut respelled = crd("example.com");
+    let spec = respelled.as_object_mut().unwrap().remove("spec").unwrap();
+    respelled["Spec"] = spec;
+    let same = new().with(crd("example.com"));
+    assert_eq!(upgrade_codes(old().with(respelled.clone()), &same), []);
+    respelled["Spec"]["versions"][0]["name"] = json!("v1alpha1");
+    let found = upgrade_codes(old().with(respelled), &same);
+    assert_eq!(found, [Code::StoredVersionDropped]);
+}
+
+#[test]
+fn only_the_command_names_a_flag_in_a_hint() {
+    let draft = new().csv("/spec/minKubeVersion", "1.999.0");
+    let found = findings(&[], &draft);
+    assert_eq!(codes(&found), [Code::RequirementUnmet].into());
+    assert!(!found[0].hint.contains("--"), "{}", found[0].hint);
+
+    let scratch = Scratch::new();
+    let bundle = draft.write(&scratch, "b");
+    run(&format!("check {bundle}")).says(&["(--kube-version)"]);
 }
