@@ -12,181 +12,230 @@ use serde::Deserialize;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_installplan");
 const ROUNDS: usize = 7;
+const COMMANDS: [&str; 2] = ["fingerprint --each", "plan --each -o json"];
+const TYPICAL_BUNDLE_MEGABYTES: f64 = 0.1;
 
+fn main() {
+    // Cargo adds `--bench` to the arguments.
+    let argument = std::env::args()
+        .skip(1)
+        .find(|each| !each.starts_with("--"));
+    let catalog = Path::new(argument.as_deref().unwrap_or("bundles"));
+    report_throughput(catalog);
+    report_memory(catalog);
+    let bundles = bundles_in(catalog);
+    report_typical_bundle(&bundles);
+    report_growth(&bundles);
+}
+
+/// The seconds that one command took over the catalog, and that serde_yaml took in the same round.
+struct Timing {
+    serde_yaml: f64,
+    one_thread: f64,
+    two_threads: f64,
+}
+
+fn report_throughput(catalog: &Path) {
+    let size = megabytes(catalog);
+    let files = files_under(catalog);
+    let texts: Vec<Vec<u8>> = files.iter().map(|file| fs::read(file).unwrap()).collect();
+
+    // Each round times everything, so that a machine that speeds up or slows down moves both sides
+    // of a ratio.
+    let mut baselines = Vec::new();
+    let mut timings_by_command: [Vec<Timing>; COMMANDS.len()] = Default::default();
+    for _ in 0..ROUNDS {
+        let serde_yaml = time_serde_yaml(&texts);
+        baselines.push(serde_yaml);
+        for (command, timings) in COMMANDS.iter().zip(&mut timings_by_command) {
+            timings.push(Timing {
+                serde_yaml,
+                one_thread: time_command(&format!("{command} --jobs 1"), catalog),
+                two_threads: time_command(&format!("{command} --jobs 2"), catalog),
+            });
+        }
+    }
+
+    let baseline_speed = size / median(baselines);
+    println!("{size:.0} MB in {} files", files.len());
+    println!("serde_yaml, parsing only, from memory: {baseline_speed:.0} MB/s");
+    for (command, timings) in COMMANDS.iter().zip(&timings_by_command) {
+        let speed = median(timings.iter().map(|each| size / each.one_thread));
+        let ratio = median(timings.iter().map(|each| each.serde_yaml / each.one_thread));
+        let scaling = median(
+            timings
+                .iter()
+                .map(|each| each.one_thread / each.two_threads),
+        );
+        println!(
+            "{command}: {speed:.0} MB/s, {ratio:.1} times serde_yaml; \
+             two threads {scaling:.2} times one"
+        );
+    }
+}
+
+/// Shows whether memory grows with the catalog.
+fn report_memory(catalog: &Path) {
+    let copies = tempfile::tempdir().unwrap();
+    for copy in 0..10 {
+        copy_tree(catalog, &copies.path().join(copy.to_string()));
+    }
+    let single = peak_memory(catalog);
+    let tenfold = peak_memory(copies.path());
+    println!("peak memory with two threads: {single}; on ten copies: {tenfold}");
+}
+
+struct Bundle {
+    path: PathBuf,
+    megabytes: f64,
+}
+
+impl Bundle {
+    fn distance_from_typical(&self) -> f64 {
+        (self.megabytes - TYPICAL_BUNDLE_MEGABYTES).abs()
+    }
+}
+
+fn bundles_in(catalog: &Path) -> Vec<Bundle> {
+    let mut bundles = Vec::new();
+    for file in files_under(catalog) {
+        if file.ends_with("metadata/annotations.yaml") {
+            let root = file.ancestors().nth(2).unwrap();
+            bundles.push(Bundle {
+                path: root.to_owned(),
+                megabytes: megabytes(root),
+            });
+        }
+    }
+    bundles
+}
+
+fn report_typical_bundle(bundles: &[Bundle]) {
+    let typical = bundles
+        .iter()
+        .min_by(|a, b| {
+            a.distance_from_typical()
+                .total_cmp(&b.distance_from_typical())
+        })
+        .unwrap();
+    let kilobytes = typical.megabytes * 1e3;
+    let milliseconds = median_time(101, "plan", &typical.path) * 1e3;
+    println!("a bundle of {kilobytes:.0} KB, whole process: {milliseconds:.1} ms");
+}
+
+/// Shows whether time grows faster than a bundle's size.
+fn report_growth(bundles: &[Bundle]) {
+    let largest = bundles
+        .iter()
+        .max_by(|a, b| a.megabytes.total_cmp(&b.megabytes))
+        .unwrap();
+    let enlarged = tempfile::tempdir().unwrap();
+    copy_with_tenfold_crds(&largest.path, enlarged.path());
+    let seconds = median_time(11, "plan -o json", &largest.path);
+    let enlarged_seconds = median_time(11, "plan -o json", enlarged.path());
+    println!(
+        "{:.1} times the largest bundle ({:.1} MB) takes {:.1} times as long",
+        megabytes(enlarged.path()) / largest.megabytes,
+        largest.megabytes,
+        enlarged_seconds / seconds
+    );
+}
+
+/// Copies a bundle, and adds each of its CRDs nine more times under other names.
+fn copy_with_tenfold_crds(bundle: &Path, to: &Path) {
+    copy_tree(bundle, to);
+    for file in files_under(&bundle.join("manifests")) {
+        let text = fs::read_to_string(&file).unwrap_or_default();
+        if !text.contains("\nkind: CustomResourceDefinition") {
+            continue;
+        }
+        let file_name = file.file_name().unwrap().display();
+        for copy in 1..10 {
+            let renamed = text.replacen("\n  name: ", &format!("\n  name: copy{copy}"), 1);
+            fs::write(to.join(format!("manifests/{copy}-{file_name}")), renamed).unwrap();
+        }
+    }
+}
+
+fn time_serde_yaml(texts: &[Vec<u8>]) -> f64 {
+    let start = Instant::now();
+    for text in texts {
+        for document in serde_yaml::Deserializer::from_slice(text) {
+            let Ok(value) = serde_yaml::Value::deserialize(document) else {
+                break;
+            };
+            black_box(value);
+        }
+    }
+    start.elapsed().as_secs_f64()
+}
+
+fn time_command(arguments: &str, path: &Path) -> f64 {
+    let mut command = Command::new(BINARY);
+    command.args(arguments.split(' ')).arg(path);
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let start = Instant::now();
+    assert!(command.status().unwrap().success(), "{arguments} fails");
+    start.elapsed().as_secs_f64()
+}
+
+fn median_time(runs: usize, arguments: &str, path: &Path) -> f64 {
+    median((0..runs).map(|_| time_command(arguments, path)))
+}
+
+fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn peak_memory(catalog: &Path) -> String {
+    match peak_kibibytes(catalog) {
+        Some(kibibytes) => format!("{:.0} MB", kibibytes * 1024.0 / 1e6),
+        None => "unknown without GNU time".to_owned(),
+    }
+}
+
+fn peak_kibibytes(catalog: &Path) -> Option<f64> {
+    let output = Command::new("time")
+        .args(["-f", "%M", BINARY])
+        .args(["plan", "--each", "-o", "json", "--jobs", "2"])
+        .arg(catalog)
+        .stdout(Stdio::null())
+        .output()
+        .ok()?;
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    stderr.lines().last()?.parse().ok()
+}
+
+/// Sorted. A path that is no folder is its own only file.
 fn files_under(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(path) else {
         return vec![path.to_owned()];
     };
-    let mut files: Vec<_> = entries
-        .flat_map(|entry| files_under(&entry.unwrap().path()))
-        .collect();
+    let mut files = Vec::new();
+    for entry in entries {
+        files.extend(files_under(&entry.unwrap().path()));
+    }
     files.sort();
     files
 }
 
 fn megabytes(path: &Path) -> f64 {
-    files_under(path)
-        .iter()
-        .map(|file| file.metadata().unwrap().len())
-        .sum::<u64>() as f64
-        / 1e6
+    let mut bytes = 0;
+    for file in files_under(path) {
+        bytes += file.metadata().unwrap().len();
+    }
+    bytes as f64 / 1e6
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64()
-}
-
-fn time_command(rounds: usize, options: &str, path: &Path) -> f64 {
-    let mut command = Command::new(BINARY);
-    command
-        .args(options.split(' '))
-        .arg(path)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    median(
-        (0..rounds)
-            .map(|_| seconds(|| assert!(command.status().unwrap().success(), "{options} fails"))),
-    )
-}
-
-fn peak_memory(options: &str, path: &Path) -> String {
-    let timed = Command::new("time")
-        .args(["-f", "%M", BINARY])
-        .args(options.split(' '))
-        .arg(path)
-        .stdout(Stdio::null())
-        .output();
-    let kibibytes = timed.ok().and_then(|output| {
-        String::from_utf8_lossy(&output.stderr)
-            .lines()
-            .last()?
-            .parse::<f64>()
-            .ok()
-    });
-    kibibytes.map_or("unknown without GNU time".to_owned(), |size| {
-        format!("{:.0} MB", size * 1024.0 / 1e6)
-    })
-}
-
-/// Copies a tree, as hard links where it can.
-fn mirror(from: &Path, to: &Path) {
+/// Uses hard links where it can.
+fn copy_tree(from: &Path, to: &Path) {
     for file in files_under(from) {
         let copy = to.join(file.strip_prefix(from).unwrap());
         fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        fs::hard_link(&file, &copy)
-            .or_else(|_| fs::copy(&file, &copy).map(drop))
-            .unwrap();
-    }
-}
-
-fn throughput(catalog: &Path) {
-    let size = megabytes(catalog);
-    let texts: Vec<_> = files_under(catalog)
-        .iter()
-        .map(|file| fs::read(file).unwrap())
-        .collect();
-    let parse = |text: &Vec<u8>| {
-        let documents =
-            serde_yaml::Deserializer::from_slice(text).map(serde_yaml::Value::deserialize);
-        documents
-            .map_while(Result::ok)
-            .for_each(|document| drop(black_box(document)));
-    };
-    // Each round times everything, so that a machine that speeds up or slows down moves both sides of a ratio.
-    let commands = ["fingerprint --each", "plan --each -o json"];
-    let round = |_| {
-        let threaded = |command| {
-            [1, 2].map(|jobs| time_command(1, &format!("{command} --jobs {jobs}"), catalog))
-        };
-        (
-            seconds(|| texts.iter().for_each(parse)),
-            commands.map(threaded),
-        )
-    };
-    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
-    let baseline = median(rounds.iter().map(|(baseline, _)| size / baseline));
-    println!(
-        "{size:.0} MB in {} files\nserde_yaml, parsing only, from memory: {baseline:.0} MB/s",
-        texts.len()
-    );
-    for (index, command) in commands.iter().enumerate() {
-        let over_rounds = |figure: &dyn Fn(f64, [f64; 2]) -> f64| {
-            median(
-                rounds
-                    .iter()
-                    .map(|(baseline, times)| figure(*baseline, times[index])),
-            )
-        };
-        let speed = over_rounds(&|_, [one, _]| size / one);
-        let ratio = over_rounds(&|baseline, [one, _]| baseline / one);
-        let scaling = over_rounds(&|_, [one, two]| one / two);
-        println!(
-            "{command}: {speed:.0} MB/s, {ratio:.1} times serde_yaml; two threads {scaling:.2} times one"
-        );
-    }
-}
-
-fn memory(catalog: &Path, scratch: &Path) {
-    (0..10).for_each(|copy| mirror(catalog, &scratch.join(copy.to_string())));
-    let [single, tenfold] =
-        [catalog, scratch].map(|path| peak_memory("plan --each -o json --jobs 2", path));
-    println!("peak memory with two threads: {single}; on ten copies: {tenfold}");
-}
-
-fn single_bundles(catalog: &Path, scratch: &Path) {
-    let annotations = files_under(catalog)
-        .into_iter()
-        .filter(|file| file.ends_with("metadata/annotations.yaml"));
-    let roots = annotations.map(|file| file.ancestors().nth(2).unwrap().to_owned());
-    let bundles: Vec<_> = roots.map(|root| (megabytes(&root), root)).collect();
-    let (size, typical) = bundles
-        .iter()
-        .min_by(|a, b| (a.0 - 0.1).abs().total_cmp(&(b.0 - 0.1).abs()))
-        .unwrap();
-    println!(
-        "a bundle of {:.0} KB, whole process: {:.1} ms",
-        size * 1e3,
-        time_command(101, "plan", typical) * 1e3
-    );
-
-    // Ten times the largest: its CRDs nine more times, under other names.
-    let (size, largest) = bundles.iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-    mirror(largest, scratch);
-    for file in files_under(&largest.join("manifests")) {
-        let text = fs::read_to_string(&file).unwrap_or_default();
-        for copy in (1..10).filter(|_| text.contains("\nkind: CustomResourceDefinition")) {
-            let name = format!("manifests/{copy}-{}", file.file_name().unwrap().display());
-            fs::write(
-                scratch.join(name),
-                text.replacen("\n  name: ", &format!("\n  name: copy{copy}"), 1),
-            )
-            .unwrap();
+        if fs::hard_link(&file, &copy).is_err() {
+            fs::copy(&file, &copy).unwrap();
         }
     }
-    let [small, large] = [largest, scratch].map(|path| time_command(11, "plan -o json", path));
-    println!(
-        "{:.1} times the largest bundle ({size:.1} MB) takes {:.1} times as long",
-        megabytes(scratch) / size,
-        large / small
-    );
-}
-
-fn main() {
-    let catalog = PathBuf::from(
-        std::env::args()
-            .skip(1)
-            .find(|argument| !argument.starts_with("--"))
-            .unwrap_or("bundles".into()),
-    );
-    throughput(&catalog);
-    memory(&catalog, tempfile::tempdir().unwrap().path());
-    single_bundles(&catalog, tempfile::tempdir().unwrap().path());
 }
