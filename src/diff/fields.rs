@@ -75,19 +75,8 @@ fn hide_digests(value: &mut Value) {
     }
 }
 
-/// Compares two objects. Each is given first as written and then normalised.
-pub(super) fn between(
-    (old_written, old_normalised): (&Value, &Value),
-    (new_written, new_normalised): (&Value, &Value),
-) -> Vec<FieldChange> {
-    let old = Side {
-        written: old_written,
-        normalised: old_normalised,
-    };
-    let new = Side {
-        written: new_written,
-        normalised: new_normalised,
-    };
+/// Compares two objects.
+pub(super) fn between(old: Side<'_>, new: Side<'_>) -> Vec<FieldChange> {
     let mut comparison = Comparison::default();
     comparison.compare(DiffPath::default(), Some(old), Some(new));
     comparison.changes
@@ -95,11 +84,11 @@ pub(super) fn between(
 
 /// The old or the new value, in two forms that have the same shape.
 #[derive(Clone, Copy)]
-struct Side<'v> {
+pub(super) struct Side<'v> {
     /// In the author's spelling. This is what is shown.
-    written: &'v Value,
+    pub written: &'v Value,
     /// With quantities in one spelling. This is what is compared.
-    normalised: &'v Value,
+    pub normalised: &'v Value,
 }
 
 impl Side<'_> {

@@ -1,13 +1,13 @@
-//! The images that a CSV names.
+//! The images that a CSV names: in its containers, their variables and `relatedImages`.
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::object::Fields;
+use crate::object::{Fields, View};
 
 /// An image that is added, removed or replaced.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ImageChange {
     /// `deployment/container`, `deployment/container $VARIABLE`, or `related NAME`.
@@ -18,60 +18,77 @@ pub struct ImageChange {
     pub new: Option<String>,
 }
 
-fn images_of(csv: &Value) -> IndexMap<String, &str> {
-    let mut images = IndexMap::new();
+/// Images by the [`ImageChange::name`] of the place that names them, in the CSV's order.
+type Images<'c> = IndexMap<String, &'c str>;
+
+/// New and replaced images come first, and then those that are gone.
+pub(super) fn between(old_csv: &View, new_csv: &View) -> Vec<ImageChange> {
+    let old = images_of(old_csv.value());
+    let new = images_of(new_csv.value());
+    let mut changes = Vec::new();
+    for (name, &new_image) in &new {
+        let old_image = old.get(name).copied();
+        if old_image != Some(new_image) {
+            changes.push(ImageChange::new(name, old_image, Some(new_image)));
+        }
+    }
+    for (name, &old_image) in &old {
+        if !new.contains_key(name) {
+            changes.push(ImageChange::new(name, Some(old_image), None));
+        }
+    }
+    changes
+}
+
+impl ImageChange {
+    fn new(name: &str, old: Option<&str>, new: Option<&str>) -> Self {
+        Self {
+            // A related image may have no name, which leaves a space at the end.
+            name: name.trim_end().to_owned(),
+            old: old.map(str::to_owned),
+            new: new.map(str::to_owned),
+        }
+    }
+}
+
+fn images_of(csv: &Value) -> Images<'_> {
+    let mut images = Images::new();
     for deployment in csv["spec"]["install"]["spec"]["deployments"].items() {
         let pod = &deployment["spec"]["template"]["spec"];
-        for container in pod["initContainers"]
-            .items()
-            .iter()
-            .chain(pod["containers"].items())
-        {
-            let name = format!("{}/{}", deployment["name"].text(), container["name"].text());
-            images.insert(name.clone(), container["image"].text());
-            let names_image = |each: &&Value| {
-                each["name"].text().contains("IMAGE") && each["value"].text().contains('/')
-            };
-            let related = container["env"].items().iter().filter(names_image);
-            images.extend(related.map(|each| {
-                (
-                    format!("{name} ${}", each["name"].text()),
-                    each["value"].text(),
-                )
-            }));
+        for list in ["initContainers", "containers"] {
+            for container in pod[list].items() {
+                add_container(&mut images, deployment["name"].text(), container);
+            }
         }
     }
     for related in csv["spec"]["relatedImages"].items() {
-        // Names are optional, and often repeat or hold a digest.
-        let (mut name, image) = (
-            format!("related {}", related["name"].text()),
-            related["image"].text(),
-        );
-        if images.values().all(|known| *known != image) {
-            while images.contains_key(&name) {
-                name.push('\'');
-            }
-            images.insert(name, image);
-        }
+        add_related_image(&mut images, related);
     }
     images
 }
 
-pub(super) fn between(old: &Value, new: &Value) -> Vec<ImageChange> {
-    let (old, new) = (images_of(old), images_of(new));
-    let names = new
-        .keys()
-        .chain(old.keys().filter(|name| !new.contains_key(*name)));
-    let change = |name: &String| {
-        let [old, new] = [&old, &new].map(|images| images.get(name).map(|&image| image.to_owned()));
-        ImageChange {
-            name: name.trim_end().to_owned(),
-            old,
-            new,
+fn add_container<'c>(images: &mut Images<'c>, deployment: &str, container: &'c Value) {
+    let place = format!("{deployment}/{}", container["name"].text());
+    images.insert(place.clone(), container["image"].text());
+    // By convention, variables such as RELATED_IMAGE_DB name the images that an operator starts.
+    for variable in container["env"].items() {
+        let name = variable["name"].text();
+        let value = variable["value"].text();
+        if name.contains("IMAGE") && value.contains('/') {
+            images.insert(format!("{place} ${name}"), value);
         }
-    };
-    names
-        .map(change)
-        .filter(|change| change.old != change.new)
-        .collect()
+    }
+}
+
+fn add_related_image<'c>(images: &mut Images<'c>, related: &'c Value) {
+    let image = related["image"].text();
+    if images.values().any(|known| *known == image) {
+        return;
+    }
+    // Names are optional and often repeat, so apostrophes are added until the name is unique.
+    let mut name = format!("related {}", related["name"].text());
+    while images.contains_key(&name) {
+        name.push('\'');
+    }
+    images.insert(name, image);
 }

@@ -1,29 +1,34 @@
 //! What changes between two plans, by value.
+//!
+//! [`Diff::between`] pairs the steps of the two plans by the identities that their objects have on
+//! a cluster. A pair is compared field by field, in the author's spelling. For an object that only
+//! the old plan has, the planner says whether it is pruned. Rights and images are compared apart
+//! from the objects, as OLM and the API server will read them.
 
 mod fields;
 mod images;
 mod list_keys;
 pub(crate) mod path;
 mod permissions;
+mod removals;
+mod rights;
+mod updates;
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 pub use fields::FieldChange;
 pub use images::ImageChange;
 pub use permissions::{Permission, Permissions};
 
-use crate::bundle::properties;
-use crate::object::{Fields, ObjectId};
-use crate::plan::Release;
-use crate::plan::installed::{InstalledObject, Ownership};
-use crate::plan::{Plan, Prune, Step, pruning};
-use crate::yaml::json;
+use crate::finding::Setting;
+use crate::object::ObjectId;
+use crate::plan::{Plan, Release, Step};
+use removals::Upgrade;
 
 /// What happens to an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ChangeAction {
@@ -37,7 +42,7 @@ pub enum ChangeAction {
     Retain,
 }
 
-/// One object that differs.
+/// One object that differs. Like a [`FieldChange`], it can be serialized but not read back.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Change {
@@ -51,6 +56,9 @@ pub struct Change {
     /// Why it is retained, or that OLM alone would leave it behind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The option that the note is about.
+    #[serde(skip)]
+    pub(crate) setting: Option<Setting>,
 }
 
 /// The difference between two plans.
@@ -59,8 +67,9 @@ pub struct Change {
 /// use installplan::diff::Diff;
 /// use installplan::{Bundle, Planner};
 ///
-/// let old = Planner::new("operators").plan([&Bundle::from_dir("bundles/memcached/0.1.0")?])?;
-/// let new = Planner::new("operators").installed_plan(&old).plan([&Bundle::from_dir("bundles/memcached/0.2.0")?])?;
+/// let planner = Planner::new("operators");
+/// let old = planner.plan([&Bundle::from_dir("bundles/memcached/0.1.0")?])?;
+/// let new = planner.installed_plan(&old).plan([&Bundle::from_dir("bundles/memcached/0.2.0")?])?;
 /// let diff = Diff::between(&old, &new);
 /// assert!(diff.permissions.granted.iter().any(|permission| permission.sensitive.is_some()));
 /// assert!(Diff::between(&new, &new).is_empty());
@@ -79,46 +88,24 @@ pub struct Diff {
 
 impl Diff {
     /// Compares two plans. A package's new CSV counts as an update of its old one.
+    ///
+    /// What is pruned follows the options of the new plan, and what it takes to be installed.
     pub fn between(old: &Plan, new: &Plan) -> Self {
         let permissions = Permissions::between(old, new);
-        let releases = paired_releases(old, new);
-        let listed =
-            |step: &&Step| !(step.is_generated() && step.object().kind != "ServiceAccount");
-        let mut remaining: BTreeMap<_, _> = old
-            .steps()
-            .iter()
-            .filter(listed)
-            .map(|step| (step.object(), step))
-            .collect();
-        let mut changes = Vec::from_iter(target_change(old, new));
-        for step in new.steps().iter().filter(listed) {
-            let predecessor = releases
-                .iter()
-                .find(|(_, new)| new.csv.object() == step.object());
-            let before =
-                remaining.remove(predecessor.map_or(step.object(), |(old, _)| old.csv.object()));
-            changes.extend(match before {
-                None => Some(Change::new(ChangeAction::Create, step.object())),
-                Some(before) => update(before, step, permissions.is_empty()),
-            });
+        let mut changes = Vec::new();
+        changes.extend(updates::of_target(old, new));
+        changes.extend(object_changes(old, new, &permissions));
+        let mut images = Vec::new();
+        for (old_release, new_release) in paired_releases(old, new) {
+            images.extend(images::between(
+                old_release.csv.view(),
+                new_release.csv.view(),
+            ));
         }
-        let continues = |step: &Step| {
-            releases
-                .iter()
-                .any(|(old, _)| step.holders.contains(&old.package))
-        };
-        let gone = old
-            .steps()
-            .iter()
-            .filter(|step| remaining.contains_key(step.object()));
-        changes.extend(gone.map(|step| removal(step, old, continues(step), new)));
-        let images = releases
-            .iter()
-            .flat_map(|(old, new)| images::between(old.csv.outline(), new.csv.outline()));
         Self {
             changes,
             permissions,
-            images: images.collect(),
+            images,
         }
     }
 
@@ -135,137 +122,67 @@ impl Change {
             object: object.clone(),
             fields: Vec::new(),
             note: None,
+            setting: None,
         }
     }
 }
 
-/// Old and new release of each package. Two plans of one bundle each are compared even under different names.
+/// The old and the new release of each package. Two plans of one bundle each are compared even if
+/// the package was renamed.
 pub(crate) fn paired_releases<'p>(old: &'p Plan, new: &'p Plan) -> Vec<(&'p Release, &'p Release)> {
-    match (&old.releases[..], &new.releases[..]) {
-        ([old], [new]) => vec![(old, new)],
-        _ => new
-            .releases
-            .iter()
-            .filter_map(|release| Some((old.release(&release.package)?, release)))
-            .collect(),
-    }
-}
-
-fn target_change(old: &Plan, new: &Plan) -> Option<Change> {
-    let [before, after] = [&old.target, &new.target].map(|target| {
-        json!({"namespace": target.namespace, "catalogSource": target.catalog_source, "catalogNamespace": target.catalog_namespace})
-    });
-    let object = ObjectId::new(
-        crate::object::kinds::OLM,
-        "InstallPlan",
-        Some(new.namespace()),
-        &new.name(),
-    );
-    let fields = fields::between((&before, &before), (&after, &after));
-    (!fields.is_empty()).then(|| Change {
-        fields,
-        ..Change::new(ChangeAction::Update, &object)
-    })
-}
-
-fn update(old: &Step, new: &Step, same_permissions: bool) -> Option<Change> {
-    let only_owner_differs =
-        old.is_generated() && new.is_generated() && old.resolving() != new.resolving();
-    // A snapshot's Secret carries its digest beside its values, so those are compared too.
-    if only_owner_differs || (old.content == new.content && !old.redacted && !new.redacted) {
-        return None;
-    }
-    let mut old_written = old.shown();
-    let mut old_normal = old.shown_by_value();
-    let mut new_written = new.shown();
-    let mut new_normal = new.shown_by_value();
-    if new.object().is_csv() {
-        let is_upgrade = new.outline()["spec"]["replaces"] == old.object().name.as_str();
-        for csv in [
-            &mut old_written,
-            &mut old_normal,
-            &mut new_written,
-            &mut new_normal,
-        ] {
-            simplify_csv(csv.to_mut(), is_upgrade, same_permissions);
-        }
-    }
-    let mut fields = fields::between((&old_written, &old_normal), (&new_written, &new_normal));
-    if new.object().kind == "Secret" {
-        fields.iter_mut().for_each(FieldChange::hide_secret);
-    }
-    (!fields.is_empty()).then(|| Change {
-        fields,
-        ..Change::new(ChangeAction::Update, new.object())
-    })
-}
-
-/// Leaves out what the diff says elsewhere, and opens up the properties annotation.
-fn simplify_csv(csv: &mut Value, is_upgrade: bool, same_permissions: bool) {
-    if let Some(spec) = csv.get_mut("spec").filter(|_| is_upgrade) {
-        spec.remove("replaces");
-    }
-    // Rules that were only regrouped still rename the generated roles, so within one version they must show.
-    if let Some(install) = csv
-        .pointer_mut("/spec/install/spec")
-        .filter(|_| is_upgrade || !same_permissions)
+    if let [old_release] = &old.releases[..]
+        && let [new_release] = &new.releases[..]
     {
-        install.remove("permissions");
-        install.remove("clusterPermissions");
+        return vec![(old_release, new_release)];
     }
-    let annotation = csv["metadata"]["annotations"][properties::ANNOTATION].text();
-    let describe = |crate::Property { kind, value }| match kind.as_str() {
-        properties::PACKAGE => format!("{kind} {}", value["packageName"].text()),
-        properties::PROVIDED_API | properties::REQUIRED_API => {
-            format!(
-                "{kind} {}/{} {}",
-                value["group"].text(),
-                value["version"].text(),
-                value["kind"].text()
-            )
+    let mut pairs = Vec::new();
+    for new_release in &new.releases {
+        if let Some(old_release) = old.release(&new_release.package) {
+            pairs.push((old_release, new_release));
         }
-        _ => format!("{kind} {}", json::to_string(&value)),
-    };
-    let listed: Vec<_> = properties::from_annotation(annotation)
-        .into_iter()
-        .map(describe)
-        .collect();
-    if !listed.is_empty() {
-        csv.set(&["metadata", "annotations", properties::ANNOTATION], listed);
     }
+    pairs
 }
 
-fn removal(step: &Step, old: &Plan, package_continues: bool, new: &Plan) -> Change {
-    let id = step.object();
-    let ceded = new
-        .conflicts()
-        .iter()
-        .find(|conflict| conflict.object == *id);
-    let stays = match ceded {
-        Some(conflict) => Some(format!("{} holds it", conflict.winner)),
-        None if !package_continues => Some(format!(
-            "the new plan leaves out its package, {}",
-            step.package()
-        )),
-        None => old.release(step.package()).and_then(|release| {
-            let object = InstalledObject::of(step, release, Ownership::Holds);
-            match pruning::prune_or_retain(id, &object, Prune::Safe, new.namespace()) {
-                crate::graph::Action::Retain(reason) => Some(reason.to_string()),
-                _ => None,
-            }
-        }),
-    };
-    match stays {
-        Some(_) => Change {
-            note: stays,
-            ..Change::new(ChangeAction::Retain, id)
-        },
-        None => {
-            let note = (!step.is_owned()).then(|| "OLM alone would leave it behind".to_owned());
-            Change {
-                note,
-                ..Change::new(ChangeAction::Prune, id)
-            }
+/// What is created or updated, in the new plan's order, and then what only the old plan has.
+fn object_changes(old: &Plan, new: &Plan, permissions: &Permissions) -> Vec<Change> {
+    let upgrade = Upgrade::new(old, new);
+    let mut unpaired: BTreeMap<ObjectId, &Step> = BTreeMap::new();
+    for step in old.steps() {
+        unpaired.insert(upgrade.real_id_of_old(step), step);
+    }
+    // A CSV is the one object that continues under another name.
+    let mut old_csvs: BTreeMap<&ObjectId, ObjectId> = BTreeMap::new();
+    for (old_release, new_release) in paired_releases(old, new) {
+        let old_id = upgrade.real_id_of_old(&old_release.csv);
+        old_csvs.insert(new_release.csv.object(), old_id);
+    }
+
+    let mut changes = Vec::new();
+    for step in new.steps() {
+        let old_id = old_csvs.get(step.object()).unwrap_or(step.real_id());
+        let old_step = unpaired.remove(old_id);
+        if is_shown_as_permissions(step) && old_step.is_none_or(is_shown_as_permissions) {
+            continue;
+        }
+        match old_step {
+            Some(old_step) => changes.extend(updates::of_object(old_step, step, permissions)),
+            None => changes.push(Change::new(ChangeAction::Create, step.object())),
         }
     }
+
+    let mut dropped = Vec::new();
+    for step in old.steps() {
+        let is_unpaired = unpaired.contains_key(&upgrade.real_id_of_old(step));
+        if is_unpaired && !is_shown_as_permissions(step) {
+            dropped.push(step);
+        }
+    }
+    changes.extend(upgrade.removals(&dropped));
+    changes
+}
+
+/// Generated roles and bindings get new names in each version, so only their meaning is compared.
+fn is_shown_as_permissions(step: &Step) -> bool {
+    step.is_generated() && step.object().kind != "ServiceAccount"
 }

@@ -97,7 +97,7 @@ fn objects_given_up<'i>(
 }
 
 /// The fate of an object that no package wants any more.
-pub(crate) fn prune_or_retain(
+fn prune_or_retain(
     id: &ObjectId,
     object: &InstalledObject,
     level: Prune,
