@@ -16,148 +16,152 @@ impl Reading {
         let loader = Loader::new()
             .follow_symlinks(self.follow_symlinks)
             .plain_http(self.plain_http);
-        self.ca_file.iter().fold(loader, Loader::ca_file)
+        match &self.ca_file {
+            Some(file) => loader.ca_file(file),
+            None => loader,
+        }
     }
 }
 
 impl Planning {
     pub fn planner(&self, loader: &Loader) -> Result<Planner, Error> {
-        self.planner_for(&Planner::new(DEFAULT_NAMESPACE).options().target, loader)
+        self.planner_for(&Target::new(DEFAULT_NAMESPACE.to_owned()), loader)
     }
 
     /// `defaults` fills in what the options leave open.
     pub fn planner_for(&self, defaults: &Target, loader: &Loader) -> Result<Planner, Error> {
-        let mut planner = Planner::new(self.namespace.as_ref().unwrap_or(&defaults.namespace))
-            .catalog(
-                self.catalog_source
-                    .as_ref()
-                    .unwrap_or(&defaults.catalog_source),
-                self.catalog_namespace
-                    .as_ref()
-                    .unwrap_or(&defaults.catalog_namespace),
-            )
-            .approval(self.approval.map(Into::into).unwrap_or_default())
+        let target = self.target(defaults);
+        let mut planner = Planner::new(target.namespace)
+            .catalog(target.catalog_source, target.catalog_namespace)
             .strict(self.strict);
-        planner = self
-            .drop_annotation
-            .iter()
-            .fold(planner, Planner::drop_annotation);
-        for stated in &self.replaces {
-            planner = match stated.split_once('=') {
+        if let Some(approval) = self.approval {
+            planner = planner.approval(approval.into());
+        }
+        for key in &self.drop_annotation {
+            planner = planner.drop_annotation(key);
+        }
+        for replaced in &self.replaces {
+            planner = match replaced.split_once('=') {
                 Some((package, csv)) => planner.package_replaces(package, csv),
-                None => planner.replaces(stated.as_str()),
+                None => planner.replaces(replaced.as_str()),
             };
         }
-        Ok(with_installed(
-            planner,
-            &read_installed(&self.installed, loader)?,
-        ))
+        let installed = read_installed(&self.installed, loader)?;
+        Ok(with_installed(planner, &installed))
     }
 
-    /// Plans an upgrade of `old`, where a saved plan has run.
-    pub fn upgrade_planner(&self, old: &[PathBuf], loader: &Loader) -> Result<Planner, Error> {
-        let inputs = read_installed(old, loader)?;
-        let saved: Vec<_> = inputs
-            .iter()
-            .flat_map(|input| {
-                if let Input::Plans(plans) = input {
-                    &plans[..]
-                } else {
-                    &[]
-                }
-            })
-            .collect();
-        let planner = saved.first().map_or_else(
-            || self.planner(loader),
-            |plan| self.planner_for(&plan.target, loader),
-        )?;
-        if let Some(elsewhere) = saved
-            .iter()
-            .find(|plan| plan.namespace() != planner.options().target.namespace)
-        {
-            let message = format!(
-                "--from names a plan for the namespace {}, so this is no upgrade of it",
-                elsewhere.namespace()
-            );
-            return Err(Finding::new(
-                Code::InvalidOption,
-                message,
-                "leave out --namespace, or name that one",
-            )
-            .into());
+    /// The namespace and catalog that the options name, or else those of `defaults`.
+    pub fn target(&self, defaults: &Target) -> Target {
+        let defaults = defaults.clone();
+        Target {
+            namespace: self.namespace.clone().unwrap_or(defaults.namespace),
+            catalog_source: self
+                .catalog_source
+                .clone()
+                .unwrap_or(defaults.catalog_source),
+            catalog_namespace: self
+                .catalog_namespace
+                .clone()
+                .unwrap_or(defaults.catalog_namespace),
         }
-        Ok(with_installed(planner, &inputs))
+    }
+
+    /// Plans an upgrade of `old`. If that is a saved plan, its target is the default.
+    pub fn upgrade_planner(&self, old: &[PathBuf], loader: &Loader) -> Result<Planner, Error> {
+        let installed = read_installed(old, loader)?;
+        let mut saved_plans: Vec<&Plan> = Vec::new();
+        for input in &installed {
+            if let Input::Plans(plans) = input {
+                saved_plans.extend(plans);
+            }
+        }
+        let planner = match saved_plans.first() {
+            Some(plan) => self.planner_for(&plan.target, loader)?,
+            None => self.planner(loader)?,
+        };
+        for plan in saved_plans {
+            if plan.namespace() != planner.options().target.namespace {
+                let message = format!(
+                    "--from names a plan for the namespace {}, so this is no upgrade of it",
+                    plan.namespace()
+                );
+                let hint = "leave out --namespace, or name that one";
+                return Err(Finding::new(Code::InvalidOption, message, hint).into());
+            }
+        }
+        Ok(with_installed(planner, &installed))
     }
 }
 
 fn read_installed(sources: &[PathBuf], loader: &Loader) -> Result<Vec<Input>, Error> {
-    all(sources
-        .iter()
-        .flat_map(|source| plan_files(source))
-        .map(|source| loader.input(&source, PlanFilter::ThoseThatRan)))
+    let mut inputs = Vec::new();
+    for source in sources {
+        for path in expand_plan_folder(source) {
+            inputs.push(loader.input(&path, PlanFilter::ThoseThatRan));
+        }
+    }
+    all(inputs)
 }
 
-fn with_installed(planner: Planner, inputs: &[Input]) -> Planner {
-    inputs.iter().fold(planner, |planner, input| match input {
-        Input::Bundles(bundles) => bundles.iter().fold(planner, Planner::installed_bundle),
-        Input::Plans(plans) => plans.iter().fold(planner, Planner::installed_plan),
-    })
+fn with_installed(mut planner: Planner, installed: &[Input]) -> Planner {
+    for input in installed {
+        planner = match input {
+            Input::Bundles(bundles) => bundles.iter().fold(planner, Planner::installed_bundle),
+            Input::Plans(plans) => plans.iter().fold(planner, Planner::installed_plan),
+        };
+    }
+    planner
 }
 
 /// The files of a folder that `--out-dir` filled, or else the source itself.
-fn plan_files(source: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(source).into_iter().flatten().flatten();
-    let is_plan = |name: &str| name.starts_with("install-") && name.ends_with(".yaml");
-    let files: Vec<_> = entries
-        .filter(|entry| is_plan(&entry.file_name().to_string_lossy()))
-        .map(|entry| entry.path())
-        .collect();
-    if files.is_empty() || source.join("manifests").exists() {
-        vec![source.to_owned()]
-    } else {
-        files
+fn expand_plan_folder(source: &Path) -> Vec<PathBuf> {
+    let mut plan_files = Vec::new();
+    if let Ok(entries) = std::fs::read_dir(source) {
+        for entry in entries.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with("install-") && name.ends_with(".yaml") {
+                plan_files.push(entry.path());
+            }
+        }
     }
+    let is_bundle = source.join("manifests").exists();
+    if is_bundle || plan_files.is_empty() {
+        return vec![source.to_owned()];
+    }
+    plan_files
 }
 
+/// The bundles of all the sources, or the errors of all.
 pub(super) fn bundles(loader: &Loader, sources: &[PathBuf]) -> Result<Vec<Bundle>, Error> {
-    Ok(all(sources.iter().map(|source| loader.bundles(source)))?.concat())
+    let by_source = all(sources.iter().map(|source| loader.bundles(source)))?;
+    Ok(by_source.concat())
 }
 
-/// One side of a comparison, or what a cluster command is given.
-pub(super) enum Version {
+/// An argument that can name bundles, which are still to be planned, or one finished plan.
+pub(super) enum BundlesOrPlan {
     Bundles(Vec<Bundle>),
     Plan(Box<Plan>),
 }
 
-impl Version {
+impl BundlesOrPlan {
     pub fn read(loader: &Loader, source: &Path) -> Result<Self, Failure> {
-        match loader.input(source, PlanFilter::All)? {
-            Input::Bundles(bundles) => Ok(Self::Bundles(bundles)),
-            Input::Plans(mut plans) if plans.len() == 1 => {
-                Ok(Self::Plan(Box::new(plans.remove(0))))
-            }
-            Input::Plans(plans) => {
-                let message = format!("{} holds {} plans", source.display(), plans.len());
-                Err(Failure::Usage(
-                    message,
-                    "export one InstallPlan by its name, with its ConfigMaps",
-                ))
-            }
+        let mut plans = match loader.input(source, PlanFilter::All)? {
+            Input::Bundles(bundles) => return Ok(Self::Bundles(bundles)),
+            Input::Plans(plans) => plans,
+        };
+        if plans.len() != 1 {
+            let message = format!("{} holds {} plans", source.display(), plans.len());
+            let hint = "export one InstallPlan by its name, with its ConfigMaps";
+            return Err(Failure::Usage(message, hint));
         }
+        Ok(Self::Plan(Box::new(plans.remove(0))))
     }
 
+    /// The namespace and catalog that a finished plan has fixed.
     pub fn target(&self) -> Option<&Target> {
-        if let Self::Plan(plan) = self {
-            Some(&plan.target)
-        } else {
-            None
-        }
-    }
-
-    pub fn into_plan(self, planner: &Planner) -> Result<Plan, Error> {
         match self {
-            Self::Bundles(bundles) => planner.plan(&bundles),
-            Self::Plan(plan) => Ok(*plan),
+            Self::Plan(plan) => Some(&plan.target),
+            Self::Bundles(_) => None,
         }
     }
 }
@@ -166,10 +170,8 @@ impl Bundles {
     /// One plan for all the sources. Its warnings go to stderr.
     pub fn plan(&self) -> Result<Plan, Error> {
         let loader = self.reading.loader();
-        let plan = self
-            .planning
-            .planner(&loader)?
-            .plan(&bundles(&loader, &self.sources)?)?;
+        let planner = self.planning.planner(&loader)?;
+        let plan = planner.plan(&bundles(&loader, &self.sources)?)?;
         terminal::note(&render::findings::snippets(plan.warnings()));
         Ok(plan)
     }

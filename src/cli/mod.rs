@@ -1,23 +1,30 @@
 //! The command line: arguments, rendering and exit codes. Not part of the library's API.
+//!
+//! [`args`] parses the command line, and [`run`] calls the command's function in [`commands`].
+//! That reads its bundles and plans through [`inputs`], calls the library, has [`render`] turn the
+//! result into text, and writes it through [`terminal`]. It returns an [`Exit`] or a [`Failure`].
 
 mod args;
 mod commands;
 mod each;
+mod failure;
+mod files;
 mod flags;
 mod inputs;
 mod render;
 mod terminal;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use args::{Arguments, Command};
+use failure::Failure;
 
 /// Enough for values at the nesting limit, also in a debug build.
 const STACK_BYTES: usize = 32 << 20;
 
+/// The exit code. Of two, the worse is the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Fine = 0,
@@ -33,77 +40,39 @@ impl Exit {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    #[error(transparent)]
-    Input(#[from] crate::Error),
-    #[cfg(feature = "cluster")]
-    #[error(transparent)]
-    Cluster(#[from] crate::cluster::Error),
-    #[error("cannot write {0}: {1}")]
-    Output(String, io::Error),
-    #[error("{0}")]
-    Usage(String, &'static str),
-}
-
+/// What a command returns: its answer, or the reason why it has none.
 type Outcome = Result<Exit, Failure>;
-
-impl Failure {
-    /// The text for stderr, and the exit code.
-    fn explain(&self) -> (String, Exit) {
-        let plain = |hint: &str, exit| {
-            (
-                render::findings::message("error", &self.to_string(), Some(hint)),
-                exit,
-            )
-        };
-        match self {
-            Self::Input(error) => (render::findings::snippets(error.findings()), Exit::Unusable),
-            #[cfg(feature = "cluster")]
-            Self::Cluster(error) => {
-                use crate::cluster::Error::{Plan, Refused, Rejected, TimedOut};
-                let hint = flags::with_flags(error.hint(), error.settings());
-                match error {
-                    Plan(error) => (render::findings::snippets(error.findings()), Exit::Unusable),
-                    Refused { .. } | Rejected { .. } | TimedOut(_) => plain(&hint, Exit::No),
-                    _ => plain(&hint, Exit::Unusable),
-                }
-            }
-            Self::Output(..) => plain(
-                "check the path, its permissions and the free space",
-                Exit::Unusable,
-            ),
-            Self::Usage(_, hint) => plain(hint, Exit::Unusable),
-        }
-    }
-}
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
+    // The size of the main thread's stack cannot be chosen.
     let worker = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(|| {
-            run(command).unwrap_or_else(|failure| {
-                let (text, exit) = failure.explain();
-                terminal::note(&text);
-                exit
-            })
-        });
-    ExitCode::from(
-        worker
-            .ok()
-            .and_then(|worker| worker.join().ok())
-            .unwrap_or(Exit::Unusable) as u8,
-    )
+        .spawn(|| run_and_report(command));
+    let exit = match worker {
+        Ok(worker) => worker.join().unwrap_or(Exit::Unusable),
+        Err(_) => Exit::Unusable,
+    };
+    ExitCode::from(exit as u8)
 }
 
-fn run(command: Command) -> Outcome {
+fn run_and_report(command: Command) -> Exit {
+    match run(command) {
+        Ok(exit) => exit,
+        Err(failure) => {
+            terminal::note(&failure.render());
+            failure.exit()
+        }
+    }
+}
+
+fn run(command: Command) -> Result<Exit, Failure> {
     match command {
-        Command::Plan(args) => commands::plan::plan(&args),
-        Command::Fingerprint(args) => commands::plan::fingerprint(&args),
-        Command::Configmap(args) => commands::plan::config_map(&args),
-        Command::Graph(args) => commands::plan::graph(&args),
+        Command::Plan(args) => commands::plan::run(&args),
+        Command::Fingerprint(args) => commands::fingerprint::run(&args),
+        Command::Configmap(args) => commands::config_map::run(&args),
+        Command::Graph(args) => commands::graph::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
         Command::Verify(args) => commands::verify::run(&args),
@@ -113,7 +82,7 @@ fn run(command: Command) -> Outcome {
         Command::Approve(args) => commands::cluster::approve(&args),
         #[cfg(feature = "cluster")]
         Command::Apply(args) => commands::cluster::apply(&args),
-        Command::Explain(args) => commands::manual::explain(&args),
+        Command::Explain(args) => commands::explain::run(&args),
         Command::Completions { shell } => commands::manual::completions(shell),
         Command::Man => commands::manual::man(),
     }

@@ -1,4 +1,7 @@
-//! Standard output, standard error and files.
+//! Standard output and standard error.
+//!
+//! Results go to stdout, through [`print()`] or [`show`]. All else goes to stderr, through [`note`].
+//! Text that comes from a user's input passes through [`safe`] first.
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
@@ -16,20 +19,21 @@ pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 
-static READER_LEFT: AtomicBool = AtomicBool::new(false);
+static STDOUT_IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
-/// Whether stdout was a pipe that is now closed. That is no error, but there is no point in more output.
-pub(super) fn reader_left() -> bool {
-    READER_LEFT.load(Ordering::Relaxed)
+/// Whether stdout was a pipe that is now closed. That is no error, but there is no point in more
+/// output.
+pub(super) fn stdout_is_closed() -> bool {
+    STDOUT_IS_CLOSED.load(Ordering::Relaxed)
 }
 
-fn write_result(mut stream: impl Write, text: &str) -> Result<(), Failure> {
+fn write_to_stdout(mut stream: impl Write, text: &str) -> Result<(), Failure> {
     match stream
         .write_all(text.as_bytes())
         .and_then(|()| stream.flush())
     {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-            READER_LEFT.store(true, Ordering::Relaxed);
+            STDOUT_IS_CLOSED.store(true, Ordering::Relaxed);
             Ok(())
         }
         result => result.map_err(|error| Failure::Output("to standard output".to_owned(), error)),
@@ -38,12 +42,12 @@ fn write_result(mut stream: impl Write, text: &str) -> Result<(), Failure> {
 
 /// For data, which holds no styles.
 pub(super) fn print(text: &str) -> Result<(), Failure> {
-    write_result(io::stdout().lock(), text)
+    write_to_stdout(io::stdout().lock(), text)
 }
 
 /// For styled text. The styles are dropped unless stdout is a terminal that wants them.
 pub(super) fn show(text: &str) -> Result<(), Failure> {
-    write_result(anstream::stdout().lock(), text)
+    write_to_stdout(anstream::stdout().lock(), text)
 }
 
 /// Styled text for stderr. If that cannot be written, there is nowhere to say so.
@@ -51,22 +55,31 @@ pub(super) fn note(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
 }
 
-/// A user's text on one line, with nothing in it that a terminal would obey or that reorders what is shown.
+/// A user's text on one line, with nothing in it that a terminal would obey or that reorders what
+/// is shown.
 pub(super) fn safe(text: &str) -> Cow<'_, str> {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_unsafe) {
-        return text.into();
+    if !text.contains(needs_escape) {
+        return Cow::Borrowed(text);
     }
-    text.chars()
-        .map(|c| {
-            if is_unsafe(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if needs_escape(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+fn needs_escape(character: char) -> bool {
+    let is_line_separator = matches!(character, '\u{2028}' | '\u{2029}');
+    let sets_direction = matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    character.is_control() || is_line_separator || sets_direction
+}
+
+pub(super) fn safe_path(path: &Path) -> String {
+    safe(&path.to_string_lossy()).into_owned()
 }
 
 pub(super) fn styled(style: Style, text: &str) -> String {
@@ -75,7 +88,8 @@ pub(super) fn styled(style: Style, text: &str) -> String {
 
 /// `1 error`, `2 errors`.
 pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
 }
 
 /// Drawn only on a terminal. Without a total, it is a counter.
@@ -83,52 +97,13 @@ pub(super) fn progress(total: Option<usize>) -> ProgressBar {
     if !io::stderr().is_terminal() {
         return ProgressBar::hidden();
     }
-    let template = if total.is_some() {
-        "{bar:30} {pos}/{len} {wide_msg}"
-    } else {
-        "{spinner} {pos} {wide_msg}"
-    };
-    let bar = total.map_or_else(ProgressBar::new_spinner, |total| {
-        ProgressBar::new(total as u64)
-    });
-    bar.with_style(
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-    )
+    match total {
+        Some(total) => ProgressBar::new(total as u64)
+            .with_style(progress_style("{bar:30} {pos}/{len} {wide_msg}")),
+        None => ProgressBar::new_spinner().with_style(progress_style("{spinner} {pos} {wide_msg}")),
+    }
 }
 
-/// Writes a whole file or none. If `is_current` holds for the file that is there, even one that a concurrent run has
-/// just put there, that file is left alone. Returns whether it wrote.
-pub(super) fn write_file(
-    path: &Path,
-    text: &str,
-    is_current: impl Fn() -> bool,
-) -> Result<bool, Failure> {
-    let write = || -> io::Result<bool> {
-        if path.exists() && is_current() {
-            return Ok(false);
-        }
-        let folder = path
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_data()?;
-        match file.persist_noclobber(path) {
-            Ok(_) => Ok(true),
-            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists && is_current() => {
-                Ok(false)
-            }
-            Err(taken) => taken
-                .file
-                .persist(path)
-                .map(|_| true)
-                .map_err(|failed| failed.error),
-        }
-    };
-    write().map_err(|error| Failure::Output(path.display().to_string(), error))
+fn progress_style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }

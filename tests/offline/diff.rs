@@ -1,8 +1,10 @@
 //! `diff`.
 
+use installplan::diff::{ChangeAction, Diff, ImageChange};
+use installplan::{Code, Planner, Prune};
 use serde_json::{Value, json};
 
-use crate::support::draft::{CONTAINER, Draft, RULES, crd};
+use crate::support::draft::{CONTAINER, Draft, RULES, crd, object};
 use crate::support::{Ran, Scratch, corpus, outcomes, run, set};
 
 fn diff(old: &Draft, new: &Draft, options: &str) -> Ran {
@@ -323,4 +325,138 @@ fn every_recorded_upgrade_can_be_compared() {
         .exits(1)
         .says(&["update ClusterServiceVersion/"]);
     }
+}
+
+#[test]
+fn an_object_that_another_installed_package_has_is_retained() {
+    let scratch = Scratch::new();
+    let other = Draft::new("other", "1.0.0").ships("ConfigMap", "shared", "");
+    let installed = format!("--installed {}", other.write(&scratch, "other"));
+    let old = Draft::new("a", "1.0.0").ships("ConfigMap", "shared", "");
+    let new = Draft::new("a", "2.0.0");
+    diff(&old, &new, "").says(&["prune ConfigMap/shared"]);
+    diff(&old, &new, &installed)
+        .says(&["retain ConfigMap/shared: it is handed over to the package other"]);
+}
+
+#[test]
+fn pruning_follows_the_options_of_the_new_plan() {
+    let old = Draft::new("a", "1.0.0")
+        .with(crd("example.com"))
+        .ships("ConfigMap", "settings", "");
+    let old = Planner::new("operators").plan([&old.bundle()]).unwrap();
+    for (level, expected) in [(Prune::None, 0), (Prune::Safe, 1), (Prune::All, 2)] {
+        let planner = Planner::new("operators").installed_plan(&old).prune(level);
+        let new = planner.plan([&Draft::new("a", "2.0.0").bundle()]).unwrap();
+        let mut pruned = Diff::between(&old, &new).changes;
+        pruned.retain(|change| change.action == ChangeAction::Prune);
+        assert_eq!(pruned.len(), expected, "{level:?}");
+        for change in pruned {
+            assert!(new.graph().prune_order().any(|id| *id == change.object));
+        }
+    }
+}
+
+#[test]
+fn a_renamed_package_is_an_upgrade_also_beside_other_packages() {
+    let scratch = Scratch::new();
+    let other = Draft::new("other", "1.0.0").write(&scratch, "other");
+    let old = Draft::new("before", "1.0.0").ships("ConfigMap", "settings", "data: {a: b}");
+    let kept = Draft::new("after", "2.0.0").ships("ConfigMap", "settings", "data: {a: c}");
+    for options in [String::new(), format!("--installed {other}")] {
+        diff(&old, &Draft::new("after", "2.0.0"), &options).says(&["prune ConfigMap/settings"]);
+        diff(&old, &kept, &options).says(&["update ConfigMap/settings"]);
+    }
+}
+
+#[test]
+fn nothing_is_pruned_in_another_namespace() {
+    let bundle = Draft::new("a", "1.0.0")
+        .ships("ConfigMap", "settings", "")
+        .bundle();
+    let old = Planner::new("first").plan([&bundle]).unwrap();
+    let new = Planner::new("second")
+        .installed_plan(&old)
+        .plan([&bundle])
+        .unwrap();
+    assert_eq!(new.graph().prune_order().count(), 0);
+    let mut changes = Diff::between(&old, &new).changes;
+    changes.retain(|change| change.object.kind == "ConfigMap");
+    let actions: Vec<_> = changes.iter().map(|change| change.action).collect();
+    assert_eq!(actions, [ChangeAction::Create, ChangeAction::Retain]);
+}
+
+#[test]
+fn a_corrected_api_version_is_an_update_of_the_same_object() {
+    let mut misplaced = object("Role", "reader", "");
+    misplaced["apiVersion"] = json!("v1");
+    let old = Draft::new("a", "1.0.0").with(misplaced);
+    let new = Draft::new("a", "1.0.0").ships("Role", "reader", "");
+    diff(&old, &new, "")
+        .says(&["update Role/reader", r#"apiVersion: "v1" -> "#])
+        .never_says("prune");
+}
+
+#[test]
+fn rights_and_images_are_read_as_olm_reads_them() {
+    let rules = "Rules: [{APIGroups: [''], Resources: [secrets], Verbs: [get]}]";
+    let mut role = object("Role", "reader", rules);
+    role["apiVersion"] = json!("v1");
+    let binding = "RoleRef: {kind: Role, name: reader}, Subjects: [{kind: User, Name: eve}]";
+    let new = Draft::new("a", "1.0.0")
+        .csv(
+            "/spec/RelatedImages",
+            "[{name: db, Image: 'example.com/db:1'}]",
+        )
+        .with(role)
+        .ships("RoleBinding", "reader", binding);
+    let result = diff(&Draft::new("a", "1.0.0"), &new, "-o json").json();
+    let grant = &result["permissions"]["granted"][0];
+    assert_eq!(grant["account"], "User eve");
+    assert_eq!(grant["resource"], "secrets");
+    assert_eq!(result["images"][0]["new"], "example.com/db:1");
+    assert_eq!(
+        result["changes"][0]["fields"][0]["path"],
+        "spec.RelatedImages"
+    );
+}
+
+#[test]
+fn only_the_command_names_flags() {
+    let old = Draft::new("a", "1.0.0").with(crd("example.com"));
+    let new = Draft::new("a", "2.0.0");
+    diff(&old, &new, "").says(&["pruning is set to all (--prune all)"]);
+    let old = Planner::new("operators").plan([&old.bundle()]).unwrap();
+    let new = Planner::new("operators").plan([&new.bundle()]).unwrap();
+    let retained = Diff::between(&old, &new).changes.pop().unwrap();
+    assert!(retained.note.unwrap().ends_with("pruning is set to all"));
+
+    run("explain unsafe-path").says(&["(--follow-symlinks)"]);
+    for code in Code::all() {
+        let names_flag = code
+            .explanation()
+            .split("--")
+            .skip(1)
+            .any(starts_with_letter);
+        assert!(!names_flag, "{code}");
+    }
+}
+
+fn starts_with_letter(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+}
+
+#[test]
+fn actions_images_and_codes_are_read_back_from_json() {
+    let old = with("image", "example.com/a:1");
+    let new = with("image", "example.com/a:2");
+    let mut result = diff(&old, &new, "-o json").json();
+    let action: ChangeAction =
+        serde_json::from_value(result["changes"][0]["action"].take()).unwrap();
+    assert_eq!(action, ChangeAction::Update);
+    let image: ImageChange = serde_json::from_value(result["images"][0].take()).unwrap();
+    assert_eq!(image.new.as_deref(), Some("example.com/a:2"));
+    let code: Code = serde_json::from_value(result["findings"][0]["code"].take()).unwrap();
+    assert_eq!(code, Code::CsvNameReused);
+    assert!(serde_json::from_value::<Code>(json!("no-such-code")).is_err());
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use super::{Bundles, DiffOutput, Planning, Reading, Steps, parsed};
+use super::values::{duration, parsed};
+use super::{Bundles, DiffOutput, Planning, Reading, Steps};
 use crate::Fingerprint;
 
 #[derive(Args)]
@@ -22,43 +23,6 @@ pub(in crate::cli) struct Connection {
     pub timeout: Duration,
 }
 
-/// Go's durations, as kubectl takes them. A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    const EXPECTED: &str = "write it like 30s, 5m or 1h30m";
-    let (mut rest, mut seconds) = (text, 0.0);
-    loop {
-        let (number, after) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
-        let (unit, next) = after.split_at(
-            after
-                .find(|c: char| !c.is_alphabetic())
-                .unwrap_or(after.len()),
-        );
-        let factor = [
-            ("ms", 0.001),
-            ("", 1.0),
-            ("s", 1.0),
-            ("m", 60.0),
-            ("h", 3600.0),
-        ]
-        .into_iter()
-        .find(|known| known.0 == unit);
-        seconds += number
-            .parse::<f64>()
-            .ok()
-            .zip(factor)
-            .map(|(number, (_, factor))| number * factor)
-            .ok_or(EXPECTED)?;
-        rest = next;
-        if rest.is_empty() {
-            return if seconds == 0.0 {
-                Ok(Duration::MAX)
-            } else {
-                Duration::try_from_secs_f64(seconds).map_err(|_| EXPECTED)
-            };
-        }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(in crate::cli) enum DryRun {
     None,
@@ -66,13 +30,24 @@ pub(in crate::cli) enum DryRun {
     Client,
 }
 
+impl From<DryRun> for crate::cluster::DryRun {
+    fn from(dry_run: DryRun) -> Self {
+        match dry_run {
+            DryRun::None => Self::None,
+            DryRun::Server => Self::Server,
+            DryRun::Client => Self::Client,
+        }
+    }
+}
+
 #[derive(Args)]
 pub(in crate::cli) struct Writing {
     #[command(flatten)]
     pub connection: Connection,
     /// Change nothing: let the server validate each write, or send none
-    #[arg(long, value_name = "WHERE", num_args = 0..=1, require_equals = true, help_heading = "Cluster")]
+    #[arg(long, value_name = "WHERE", num_args = 0..=1, require_equals = true)]
     #[arg(default_value = "none", default_missing_value = "server")]
+    #[arg(help_heading = "Cluster")]
     pub dry_run: DryRun,
 }
 

@@ -3,6 +3,7 @@
 #[cfg(feature = "cluster")]
 pub(super) mod cluster;
 mod shared;
+mod values;
 
 use std::path::PathBuf;
 
@@ -12,13 +13,15 @@ pub(super) use shared::{Each, Planning, Reading, Shard, Steps};
 
 use crate::Code;
 use crate::check::KubeVersion;
+use values::{denied, parsed};
 
 const AFTER_HELP: &str = "\
-A BUNDLE is a directory with manifests/ and metadata/, a tar or tar.gz of one, an OCI layout or archive, a \
-`docker save` archive, a bundle's ConfigMap in a file or on stdin (-), or docker://REGISTRY/REPOSITORY:TAG.
+A BUNDLE is a directory with manifests/ and metadata/, a tar or tar.gz of one, an OCI layout or \
+archive, a `docker save` archive, a bundle's ConfigMap in a file or on stdin (-), or \
+docker://REGISTRY/REPOSITORY:TAG.
 
-Exit codes: 0 fine. 1 the answer is no: errors found, snapshot differs, apply incomplete. 2 bad usage, or input that \
-cannot be planned.";
+Exit codes: 0 fine. 1 the answer is no: errors found, snapshot differs, apply incomplete. 2 bad \
+usage, or input that cannot be planned.";
 
 /// Turns Kubernetes operator bundles into OLM InstallPlans: offline, and the same bytes every time.
 #[derive(Parser)]
@@ -90,7 +93,8 @@ pub(super) struct Plan {
     /// The format; `table` shows where each step comes from, and what is to be pruned
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
     pub output: PlanFormat,
-    /// Whether steps hold their manifests, or refer to the bundle's ConfigMap, which is then printed too
+    /// Whether steps hold their manifests, or refer to the bundle's ConfigMap, which is then
+    /// printed too
     #[arg(long, default_value = "inline")]
     pub steps: Steps,
     /// Write DIR/NAME.yaml instead, unless that plan is already there, and print its path
@@ -142,21 +146,11 @@ pub(super) enum CheckFormat {
     Github,
 }
 
+/// What `--deny` makes an error.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Denied {
     Warnings,
     Code(Code),
-}
-
-/// An option's error, without the prefix that a finding has.
-fn parsed<T: std::str::FromStr<Err = crate::Error>>(text: &str) -> Result<T, String> {
-    text.parse().map_err(|error: crate::Error| {
-        error
-            .findings()
-            .iter()
-            .map(|each| format!("{}; {}", each.message, each.hint))
-            .collect()
-    })
 }
 
 #[derive(Args)]
@@ -174,8 +168,7 @@ pub(super) struct Check {
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parsed::<Code>)]
     pub allow: Vec<Code>,
     /// Make this code an error; `warnings` makes all of them errors
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    #[arg(value_parser = |text: &str| if text == "warnings" { Ok(Denied::Warnings) } else { parsed(text).map(Denied::Code) })]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = denied)]
     pub deny: Vec<Denied>,
     /// The format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
@@ -244,7 +237,8 @@ pub(super) struct Verify {
     /// The saved plan; with --each, a directory that mirrors the catalog
     #[arg(long, value_name = "PATH")]
     pub snapshot: PathBuf,
-    /// Write the snapshot if it is missing or differs; with --each, also delete those that have no bundle
+    /// Write the snapshot if it is missing or differs; with --each, also delete those that have no
+    /// bundle
     #[arg(long)]
     pub update: bool,
     #[command(flatten)]

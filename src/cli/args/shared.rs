@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use super::values::shard;
+
 #[derive(Clone, Copy, ValueEnum)]
 pub(in crate::cli) enum Approval {
     Automatic,
@@ -28,10 +30,9 @@ pub(in crate::cli) enum Steps {
 
 impl From<Steps> for crate::StepForm {
     fn from(steps: Steps) -> Self {
-        if steps == Steps::Inline {
-            Self::Inline
-        } else {
-            Self::Reference
+        match steps {
+            Steps::Inline => Self::Inline,
+            Steps::Reference => Self::Reference,
         }
     }
 }
@@ -79,24 +80,12 @@ pub(in crate::cli) struct Reading {
     pub ca_file: Option<PathBuf>,
 }
 
+/// One of `count` parts of a catalog.
 #[derive(Clone, Copy)]
 pub(in crate::cli) struct Shard {
     /// From 0.
     pub index: u64,
     pub count: u64,
-}
-
-fn shard(text: &str) -> Result<Shard, &'static str> {
-    let numbers = text
-        .split_once('/')
-        .and_then(|(number, count)| number.parse::<u64>().ok().zip(count.parse().ok()));
-    let valid = numbers.filter(|&(number, count)| (1..=count).contains(&number));
-    valid
-        .map(|(number, count)| Shard {
-            index: number - 1,
-            count,
-        })
-        .ok_or("write I/N, with I from 1 to N")
 }
 
 #[derive(Args)]

@@ -1,45 +1,73 @@
-//! `diff`.
+//! `diff`: makes a plan of each side, and shows what changes between them.
 
 use std::path::Path;
 
-use crate::cli::inputs::Version;
-use crate::cli::{Exit, Failure, Outcome, args, render, terminal};
+use crate::cli::flags::with_flags;
+use crate::cli::inputs::BundlesOrPlan;
+use crate::cli::{Exit, Failure, args, render, terminal};
 use crate::diff::Diff;
+use crate::plan::{Holder, stages};
+use crate::{Bundle, Error, Plan, Planner};
 
-pub(in crate::cli) fn run(args: &args::Diff) -> Outcome {
+pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
+    let old = read_side(args, &args.old)?;
+    let new = read_side(args, &args.new)?;
     let loader = args.reading.loader();
-    let read = |source: &Path| -> Result<Version, Failure> {
-        #[cfg(feature = "cluster")]
-        if let Some(name) = source.to_str().and_then(|text| text.strip_prefix("live:")) {
-            return super::cluster::live_plan(args, name).map(|plan| Version::Plan(Box::new(plan)));
-        }
-        Version::read(&loader, source)
-    };
-    let (old, new) = (read(&args.old)?, read(&args.new)?);
     // A bundle is compared with a saved plan under that plan's namespace and catalog.
     let planner = match old.target().or(new.target()) {
         Some(target) => args.planning.planner_for(target, &loader)?,
         None => args.planning.planner(&loader)?,
     };
-    let mut for_old = planner.clone();
     // `--replaces` is meant for the new side, unless that is already a plan.
-    if new.target().is_none() {
-        for_old = for_old.without_replacements();
-    }
-    let old = old.into_plan(&for_old)?;
-    let new = match new {
-        Version::Plan(plan) => *plan,
-        Version::Bundles(bundles) => {
-            let planner = planner.installed_plan(&old);
-            let mut installed = planner.installed_state()?;
-            if let [bundle] = &bundles[..] {
-                installed.rename_only_package(bundle.package());
-            }
-            let selected = planner.select(&bundles, &installed)?;
-            crate::plan::stages::plan(planner.options(), &selected, &installed)?
-        }
+    let old_planner = match new {
+        BundlesOrPlan::Bundles(_) => planner.clone().without_replacements(),
+        BundlesOrPlan::Plan(_) => planner.clone(),
     };
-    let diff = Diff::between(&old, &new);
+    let old = match old {
+        BundlesOrPlan::Bundles(bundles) => old_planner.plan(&bundles)?,
+        BundlesOrPlan::Plan(plan) => *plan,
+    };
+    let new = match new {
+        BundlesOrPlan::Bundles(bundles) => plan_as_upgrade(planner, &old, &bundles)?,
+        BundlesOrPlan::Plan(plan) => *plan,
+    };
+
+    let diff = diff_with_flags(&old, &new);
     terminal::show(&render::diff::draw(&old, &new, &diff, &args.shown))?;
     Ok(Exit::no_if(args.exit_code && !diff.is_empty()))
+}
+
+fn read_side(args: &args::Diff, source: &Path) -> Result<BundlesOrPlan, Failure> {
+    #[cfg(feature = "cluster")]
+    if let Some(name) = source.to_str().and_then(|text| text.strip_prefix("live:")) {
+        let plan = super::cluster::live_plan(args, name)?;
+        return Ok(BundlesOrPlan::Plan(Box::new(plan)));
+    }
+    BundlesOrPlan::read(&args.reading.loader(), source)
+}
+
+/// Plans the bundles with `old` installed. If each side has one package, the two are taken for
+/// versions of the same one, even if it was renamed.
+fn plan_as_upgrade(planner: Planner, old: &Plan, bundles: &[Bundle]) -> Result<Plan, Error> {
+    let planner = planner.installed_plan(old);
+    let mut installed = planner.installed_state()?;
+    if let [old_release] = &old.releases[..]
+        && let [bundle] = bundles
+    {
+        let holder = Holder::new(old.namespace(), &old_release.package);
+        installed.rename(&holder, bundle.package());
+    }
+    let selected = planner.select(bundles, &installed)?;
+    stages::plan(planner.options(), &selected, &installed)
+}
+
+/// The diff as the command shows it: a note that is about an option ends in that option's flag.
+pub(super) fn diff_with_flags(old: &Plan, new: &Plan) -> Diff {
+    let mut diff = Diff::between(old, new);
+    for change in &mut diff.changes {
+        if let Some(note) = &mut change.note {
+            *note = with_flags(note, change.setting.as_slice());
+        }
+    }
+    diff
 }

@@ -1,179 +1,132 @@
-//! `plan`, `fingerprint`, `configmap` and `graph`.
+//! `plan`: prints an InstallPlan, or saves it in a folder.
 
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::bundle::config_map;
-use crate::cli::args::{self, DataFormat, PlanFormat, Steps};
-use crate::cli::{Exit, Failure, Outcome, render, terminal};
-use crate::finding::{Code, Finding};
-use crate::plan::{DEFAULT_CATALOG_NAMESPACE, document};
+use crate::cli::args::{self, PlanFormat, Steps};
+use crate::cli::{Exit, Failure, files, render, terminal};
+use crate::finding::{Code, Finding, Setting};
+use crate::plan::document;
 use crate::yaml::{self, json};
-use crate::{Encoding, Loader, Plan};
+use crate::{Loader, Plan};
 
-pub(in crate::cli) fn plan(args: &args::Plan) -> Outcome {
-    let emit = |(warning, text): (String, String)| {
-        terminal::note(&warning);
-        if args.output == PlanFormat::Table {
-            terminal::show(&text)
-        } else {
-            terminal::print(&text)
-        }
-    };
-    if !args.each.each {
-        return emit(render_plan(args, &args.bundles.plan()?)?).map(|()| Exit::Fine);
+/// A warning names no more CSVs than this.
+const MAX_CSVS_IN_WARNING: usize = 3;
+
+/// What is printed for one plan.
+struct Output {
+    text: String,
+    warning: Option<Finding>,
+}
+
+pub(in crate::cli) fn run(args: &args::Plan) -> Result<Exit, Failure> {
+    if args.each.each {
+        return plan_each(args);
     }
+    let plan = args.bundles.plan()?;
+    let output = render_or_save(args, &plan)?;
+    output.print(args.output)?;
+    Ok(Exit::Fine)
+}
+
+fn plan_each(args: &args::Plan) -> Result<Exit, Failure> {
+    let saves_files = args.out_dir.is_some();
     let separator = match args.output {
-        PlanFormat::Yaml if args.out_dir.is_none() => "---\n",
+        PlanFormat::Yaml if !saves_files => "---\n",
         PlanFormat::Table => "\n",
         _ => "",
     };
-    let (paths, mut is_first) = (
-        args.each
-            .paths(&args.bundles.sources, &args.bundles.reading.loader()),
-        true,
-    );
-    let tally = args.each.plans(
+    let mut is_first = true;
+    let tally = args.each.plan_each(
         &args.bundles,
-        &paths,
-        |_, plan| render_plan(args, &plan),
-        |rendered| {
-            terminal::print(if std::mem::take(&mut is_first) {
-                ""
-            } else {
-                separator
-            })?;
-            emit(rendered).map(|()| args.out_dir.is_some() || !terminal::reader_left())
+        |_path, plan| render_or_save(args, plan),
+        |output| {
+            if !is_first {
+                terminal::print(separator)?;
+            }
+            is_first = false;
+            output.print(args.output)?;
+            // The files are wanted even if nobody reads their names.
+            Ok(saves_files || !terminal::stdout_is_closed())
         },
     )?;
-    Ok(tally.close(&format!("{} planned", tally.total - tally.failed)))
+    tally.print_summary(&format!("{} planned", tally.planned));
+    Ok(tally.exit())
 }
 
-/// What goes to stderr, and what goes to stdout.
-fn render_plan(args: &args::Plan, plan: &Plan) -> Result<(String, String), Failure> {
+impl Output {
+    fn print(&self, format: PlanFormat) -> Result<(), Failure> {
+        terminal::note(&render::findings::snippets(self.warning.as_slice()));
+        match format {
+            PlanFormat::Table => terminal::show(&self.text),
+            PlanFormat::Yaml | PlanFormat::Json => terminal::print(&self.text),
+        }
+    }
+}
+
+fn render_or_save(args: &args::Plan, plan: &Plan) -> Result<Output, Failure> {
     if args.output == PlanFormat::Table {
-        return Ok((String::new(), render::table::plan(plan)));
+        return Ok(Output {
+            text: render::table::plan(plan),
+            warning: None,
+        });
     }
     let document = plan.to_document(args.steps.into())?;
-    let text = match (&args.out_dir, args.output) {
-        (Some(folder), _) => save(folder, plan, &document, args.steps)?,
-        (None, PlanFormat::Json) if args.each.each => {
-            json::for_terminal(json::to_string(&document)) + "\n"
-        }
-        (None, PlanFormat::Json) => json::to_pretty(&document),
-        (None, _) => yaml::to_yaml(&document),
-    };
-    let warning = document::oversize(&document).map(|size| {
-        let names: Vec<_> = plan.csv_names().take(3).map(ToString::to_string).collect();
-        let message = format!(
-            "with inline steps, the plan for {} has {size} bytes, more than a cluster stores",
-            names.join(", ")
-        );
-        Finding::new(
-            Code::InlinePlanTooLarge,
-            message,
-            "pass --steps reference; `installplan submit` does so by itself",
-        )
-    });
-    Ok((render::findings::snippets(warning.as_slice()), text))
-}
-
-fn save(folder: &Path, plan: &Plan, document: &Value, steps: Steps) -> Result<String, Failure> {
-    let (path, text) = (
-        folder.join(format!("{}.yaml", plan.name())),
-        yaml::to_yaml(document),
-    );
-    // Another spelling of the same plan is the same plan.
-    let is_current = || {
-        let is_same = |saved: &Plan| {
-            let by_reference = saved
-                .releases
-                .iter()
-                .any(|release| release.bundle.is_some());
-            (saved.fingerprint(), saved.approval, by_reference)
-                == (plan.fingerprint(), plan.approval, steps == Steps::Reference)
-        };
-        (path.is_file() && std::fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()))
-            || Loader::new()
-                .plans(&path)
-                .is_ok_and(|saved| saved.first().is_some_and(is_same))
-    };
-    terminal::write_file(&path, &text, is_current)?;
-    Ok(format!("{}\n", terminal::safe(&path.to_string_lossy())))
-}
-
-pub(in crate::cli) fn fingerprint(args: &args::Fingerprint) -> Outcome {
-    if !args.each.each {
-        return terminal::print(&format!("{}\n", args.bundles.plan()?.fingerprint()))
-            .map(|()| Exit::Fine);
-    }
-    let paths = args
-        .each
-        .paths(&args.bundles.sources, &args.bundles.reading.loader());
-    let line = |path: &Path, plan: Plan| {
-        Ok(format!(
-            "{}  {}\n",
-            plan.fingerprint(),
-            terminal::safe(&path.to_string_lossy())
-        ))
-    };
-    let tally = args.each.plans(&args.bundles, &paths, line, |line| {
-        terminal::print(&line).map(|()| !terminal::reader_left())
-    })?;
-    Ok(tally.close(&format!("{} planned", tally.total - tally.failed)))
-}
-
-pub(in crate::cli) fn config_map(args: &args::ConfigMap) -> Outcome {
-    let loader = args.reading.loader();
-    let [bundle] = &loader.bundles(&args.source)?[..] else {
-        return Err(Failure::Usage(
-            format!("{} holds several bundles", args.source.display()),
-            "give one bundle",
-        ));
-    };
-    let (data, encoding) = (
-        &bundle.0.data,
-        if args.gzip {
-            Encoding::Gzip
-        } else {
-            Encoding::Plain
-        },
-    );
-    terminal::note(&render::findings::snippets(bundle.warnings()));
-    if let Some(size) = config_map::oversize(data, encoding) {
-        let message = format!(
-            "the ConfigMap holds {size} bytes, and a cluster takes {}",
-            config_map::MAX_SIZE
-        );
-        let hint = if args.gzip {
-            config_map::too_large(data, size).hint
-        } else {
-            "pass --gzip".to_owned()
-        };
-        terminal::note(&render::findings::message("warning", &message, Some(&hint)));
-    }
-    let namespace = args
-        .planning
-        .catalog_namespace
-        .as_ref()
-        .or(args.planning.namespace.as_ref());
-    let document = bundle.to_config_map(
-        namespace.map_or(DEFAULT_CATALOG_NAMESPACE, String::as_str),
-        encoding,
-    );
-    let text = if args.output == DataFormat::Json {
-        json::to_pretty(&document)
-    } else {
+    let text = if let Some(folder) = &args.out_dir {
+        let path = folder.join(format!("{}.yaml", plan.name()));
+        save(&path, plan, &document, args.steps)?;
+        terminal::safe_path(&path) + "\n"
+    } else if args.output == PlanFormat::Yaml {
         yaml::to_yaml(&document)
+    } else if args.each.each {
+        json::for_terminal(json::to_string(&document)) + "\n"
+    } else {
+        json::to_pretty(&document)
     };
-    terminal::print(&text).map(|()| Exit::Fine)
+    Ok(Output {
+        text,
+        warning: size_warning(plan, &document),
+    })
 }
 
-pub(in crate::cli) fn graph(args: &args::Graph) -> Outcome {
-    terminal::show(&render::graph::draw(
-        args.bundles.plan()?.graph(),
-        args.output,
-    ))
-    .map(|()| Exit::Fine)
+fn size_warning(plan: &Plan, document: &Value) -> Option<Finding> {
+    let size = document::oversize(document)?;
+    let csvs = plan.csv_names().take(MAX_CSVS_IN_WARNING);
+    let names: Vec<String> = csvs.map(ToString::to_string).collect();
+    let message = format!(
+        "with inline steps, the plan for {} has {size} bytes, more than a cluster stores",
+        names.join(", ")
+    );
+    let hint = "write the steps by reference, as `installplan submit` does by itself";
+    let finding = Finding::new(Code::InlinePlanTooLarge, message, hint);
+    Some(finding.with_setting(Setting::StepsByReference))
+}
+
+fn save(path: &Path, plan: &Plan, document: &Value, steps: Steps) -> Result<(), Failure> {
+    let text = yaml::to_yaml(document);
+    files::write_unless_current(path, &text, || {
+        has_text(path, &text) || has_same_plan(path, plan, steps)
+    })
+}
+
+fn has_text(path: &Path, text: &str) -> bool {
+    path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes())
+}
+
+/// Whether the file holds this plan with its steps in this form, however it is spelled.
+fn has_same_plan(path: &Path, plan: &Plan, steps: Steps) -> bool {
+    let saved_plans = Loader::new().plans(path).unwrap_or_default();
+    let Some(saved) = saved_plans.first() else {
+        return false;
+    };
+    // Only steps by reference are saved with their bundles.
+    let saved_steps = if saved.releases.iter().any(|each| each.bundle.is_some()) {
+        Steps::Reference
+    } else {
+        Steps::Inline
+    };
+    saved.fingerprint() == plan.fingerprint()
+        && saved.approval == plan.approval
+        && saved_steps == steps
 }

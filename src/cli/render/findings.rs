@@ -2,9 +2,9 @@
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::Finding;
 use crate::cli::flags::findings_with_flags;
 use crate::cli::terminal::{BOLD, RED, YELLOW, safe, styled};
+use crate::{Finding, Severity};
 
 pub(in crate::cli) fn snippets(findings: &[Finding]) -> String {
     findings_with_flags(findings).iter().map(snippet).collect()
@@ -53,10 +53,14 @@ fn printable(source: &str) -> String {
     safe(&source.replace('\t', " ")).into_owned()
 }
 
-/// A problem that has no code and no place. `level` is `error` or `warning`.
-pub(in crate::cli) fn message(level: &str, text: &str, hint: Option<&str>) -> String {
-    let colour = if level == "error" { RED } else { YELLOW };
-    let mut out = format!("{}: {}\n", styled(colour.bold(), level), safe(text));
+/// A problem that has no code and no place.
+pub(in crate::cli) fn message(severity: Severity, text: &str, hint: Option<&str>) -> String {
+    let colour = match severity {
+        Severity::Error => RED,
+        Severity::Warning => YELLOW,
+    };
+    let label = styled(colour.bold(), &severity.to_string());
+    let mut out = format!("{label}: {}\n", safe(text));
     if let Some(hint) = hint {
         out += &format!("  = {}: {}\n", styled(BOLD, "hint"), safe(hint));
     }

@@ -2,44 +2,47 @@
 
 use serde_json::json;
 
-use super::{announce, block_on, dry_suffix, open, planner, read, warn};
+use super::{
+    block_on, dry_run_suffix, open_session, planner_for, print_destination, print_warnings,
+    read_input,
+};
 use crate::Planner;
 use crate::cli::args::cluster::{Apply, Prune, ReportFormat};
-use crate::cli::inputs::Version;
+use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::render::findings::snippets;
-use crate::cli::{Exit, Outcome, render, terminal};
+use crate::cli::{Exit, Failure, render, terminal};
 use crate::yaml::json;
 
-pub(in crate::cli) fn apply(args: &Apply) -> Outcome {
+pub(in crate::cli) fn apply(args: &Apply) -> Result<Exit, Failure> {
     let loader = args.reading.loader();
-    let version = read(&args.sources, &args.planning, &loader)?;
+    let input = read_input(&args.sources, &args.planning, &loader)?;
     let prune = match args.prune {
         Prune::None => crate::Prune::None,
         Prune::Safe => crate::Prune::Safe,
         Prune::All => crate::Prune::All,
     };
     block_on(async {
-        let session = open(&args.writing).await?;
-        let planner = planner(&args.planning, &version, &session, &loader)?.prune(prune);
+        let session = open_session(&args.writing).await?;
+        let planner = planner_for(&args.planning, &input, &session, &loader)?.prune(prune);
         let planner = args
             .remove
             .iter()
             .map(String::as_str)
             .fold(planner, Planner::remove);
-        announce(&session, &planner.options().target.namespace, &args.writing);
+        print_destination(&session, &planner.options().target.namespace, &args.writing);
         let (cluster, bar) = (session.cluster.force(args.force), terminal::progress(None));
         let progress = |object: &crate::ObjectId| {
             bar.set_message(terminal::safe(&object.to_string()).into_owned());
             bar.inc(1);
         };
-        let report = match &version {
-            Version::Bundles(bundles) => cluster.apply(&planner, bundles, progress).await,
-            Version::Plan(plan) => cluster.apply_plan(&planner, plan, progress).await,
+        let report = match &input {
+            BundlesOrPlan::Bundles(bundles) => cluster.apply(&planner, bundles, progress).await,
+            BundlesOrPlan::Plan(plan) => cluster.apply_plan(&planner, plan, progress).await,
         };
         bar.finish_and_clear();
         let report = report?;
         terminal::note(&snippets(&report.findings));
-        warn(&report.warnings);
+        print_warnings(&report.warnings);
         match args.output {
             ReportFormat::Json => terminal::print(&json::to_pretty(&json!(report)))?,
             ReportFormat::Text => terminal::show(&render::table::applied(&report))?,
@@ -52,7 +55,7 @@ pub(in crate::cli) fn apply(args: &Apply) -> Outcome {
         terminal::note(&format!(
             "{}{}{advice}\n",
             render::table::outcome_counts(&report),
-            dry_suffix(&args.writing)
+            dry_run_suffix(&args.writing)
         ));
         Ok(Exit::no_if(!report.complete))
     })

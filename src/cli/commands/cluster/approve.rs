@@ -1,51 +1,38 @@
 //! `approve`: approves an InstallPlan, but only if its steps are those that were reviewed.
 
-use super::{announce, block_on, dry_suffix, follow, open};
-use crate::Plan;
+use super::{
+    Session, block_on, dry_run_suffix, open_session, print_destination, wait_until_complete,
+};
 use crate::cli::args::cluster::{Approve, DryRun};
-use crate::cli::inputs::Version;
-use crate::cli::{Exit, Outcome, render, terminal};
+use crate::cli::commands::diff::diff_with_flags;
+use crate::cli::inputs::BundlesOrPlan;
+use crate::cli::{Exit, Failure, render, terminal};
 use crate::cluster::{self, Review};
-use crate::diff::Diff;
+use crate::{Fingerprint, Plan};
 
-pub(in crate::cli) fn approve(args: &Approve) -> Outcome {
-    let (loader, name) = (
-        args.reading.loader(),
-        args.name.rsplit('/').next().unwrap_or_default(),
-    );
-    let reviewed = args
-        .expect
-        .as_ref()
-        .map(|source| Version::read(&loader, source))
-        .transpose()?;
+pub(in crate::cli) fn approve(args: &Approve) -> Result<Exit, Failure> {
+    let loader = args.reading.loader();
+    let name = without_kind(&args.name);
+    let input = match &args.expect {
+        Some(source) => Some(BundlesOrPlan::read(&loader, source)?),
+        None => None,
+    };
     block_on(async {
-        let session = open(&args.writing).await?;
-        let saved_for = reviewed
-            .as_ref()
-            .and_then(Version::target)
-            .map(|target| &target.namespace);
-        let namespace = args
-            .planning
-            .namespace
-            .as_ref()
-            .or(saved_for)
-            .unwrap_or(&session.namespace)
-            .clone();
-        announce(&session, &namespace, &args.writing);
-        let reviewed = match reviewed {
-            Some(Version::Bundles(bundles)) => {
-                // A bundle says nothing of the catalog or of what is installed, so those are taken as they are.
-                let target = session.cluster.live_plan(&namespace, name).await?.target;
-                Some(
-                    session
-                        .cluster
-                        .plan(&args.planning.planner_for(&target, &loader)?, &bundles)
-                        .await?,
-                )
+        let session = open_session(&args.writing).await?;
+        let namespace = namespace_of_plan(args, input.as_ref(), &session);
+        print_destination(&session, &namespace, &args.writing);
+        let reviewed = match input {
+            Some(BundlesOrPlan::Bundles(bundles)) => {
+                // A bundle says nothing of the catalog or of what is installed, so both are taken
+                // from the cluster.
+                let live = session.cluster.live_plan(&namespace, name).await?;
+                let planner = args.planning.planner_for(&live.target, &loader)?;
+                Some(session.cluster.plan(&planner, &bundles).await?)
             }
-            Some(Version::Plan(plan)) => Some(*plan),
+            Some(BundlesOrPlan::Plan(plan)) => Some(*plan),
             None => None,
         };
+        // clap requires either `--expect` or `--fingerprint`.
         let Some(expected) = reviewed
             .as_ref()
             .map(Plan::fingerprint)
@@ -53,36 +40,56 @@ pub(in crate::cli) fn approve(args: &Approve) -> Outcome {
         else {
             return Ok(Exit::Unusable);
         };
-        let done = match session.cluster.approve(&namespace, name, expected).await? {
+
+        let verdict = match session.cluster.approve(&namespace, name, expected).await? {
             Review::Approved => "approved",
             Review::AlreadyApproved => "was already approved",
             Review::Differs(live) => {
                 if let Some(reviewed) = &reviewed {
-                    terminal::show(&render::diff::draw(
-                        reviewed,
-                        &live,
-                        &Diff::between(reviewed, &live),
-                        &args.shown,
-                    ))?;
+                    let diff = diff_with_flags(reviewed, &live);
+                    terminal::show(&render::diff::draw(reviewed, &live, &diff, &args.shown))?;
                 }
-                let problem = format!(
-                    "{name} is not approved: its steps have the fingerprint {}, not {expected}",
-                    live.fingerprint()
-                );
-                let hint = format!(
-                    "review it with `installplan diff REVIEWED live:{name}`; the catalog and the replaced CSV count too"
-                );
-                return Err(cluster::Error::refused(problem, hint).into());
+                return Err(not_as_reviewed(name, &live, expected));
             }
         };
+        let suffix = dry_run_suffix(&args.writing);
         terminal::print(&format!(
-            "installplan/{} {done}{}\n",
-            terminal::safe(name),
-            dry_suffix(&args.writing)
+            "installplan/{} {verdict}{suffix}\n",
+            terminal::safe(name)
         ))?;
         if args.wait && args.writing.dry_run == DryRun::None {
-            follow(&session, &namespace, name).await?;
+            wait_until_complete(&session, &namespace, name).await?;
         }
         Ok(Exit::Fine)
     })
+}
+
+/// kubectl and `submit` print a plan's name as `installplan/NAME`.
+fn without_kind(name: &str) -> &str {
+    match name.rsplit_once('/') {
+        Some((_kind, name)) => name,
+        None => name,
+    }
+}
+
+fn namespace_of_plan(args: &Approve, input: Option<&BundlesOrPlan>, session: &Session) -> String {
+    if let Some(namespace) = &args.planning.namespace {
+        return namespace.clone();
+    }
+    match input.and_then(BundlesOrPlan::target) {
+        Some(saved_target) => saved_target.namespace.clone(),
+        None => session.namespace.clone(),
+    }
+}
+
+fn not_as_reviewed(name: &str, live: &Plan, expected: Fingerprint) -> Failure {
+    let problem = format!(
+        "{name} is not approved: its steps have the fingerprint {}, not {expected}",
+        live.fingerprint()
+    );
+    let hint = format!(
+        "review it with `installplan diff REVIEWED live:{name}`; \
+         the catalog and the replaced CSV count too"
+    );
+    cluster::Error::refused(problem, hint).into()
 }

@@ -1,4 +1,7 @@
-//! The commands that write to a cluster, and what they share.
+//! The commands that work on a cluster, and what they share.
+//!
+//! Each reads its input first, so that a bad bundle is reported without a connection. It then opens
+//! a [`Session`], says where it is about to write, and calls the library.
 
 mod apply;
 mod approve;
@@ -13,114 +16,104 @@ pub(in crate::cli) use submit::submit;
 use super::connect::{self, Session, block_on};
 use crate::cli::args::cluster::{DryRun, Writing};
 use crate::cli::args::{self, Planning};
-use crate::cli::inputs::{self, Version};
+use crate::cli::inputs::{self, BundlesOrPlan};
 use crate::cli::render::findings::message;
+use crate::cli::terminal::safe;
 use crate::cli::{Failure, terminal};
-use crate::{Loader, Plan, Planner, cluster};
-
-async fn open(writing: &Writing) -> Result<Session, Failure> {
-    let session = connect::open(&writing.connection).await?;
-    let dry_run = match writing.dry_run {
-        DryRun::None => cluster::DryRun::None,
-        DryRun::Server => cluster::DryRun::Server,
-        DryRun::Client => cluster::DryRun::Client,
-    };
-    Ok(Session {
-        cluster: session.cluster.dry_run(dry_run),
-        ..session
-    })
-}
-
-fn dry_suffix(writing: &Writing) -> &'static str {
-    if writing.dry_run == DryRun::None {
-        ""
-    } else {
-        " (dry run)"
-    }
-}
-
-fn announce(session: &Session, namespace: &str, writing: &Writing) {
-    let place = format!(
-        "namespace {namespace} on {}{}",
-        session.server,
-        dry_suffix(writing)
-    );
-    terminal::note(&format!("{}\n", terminal::safe(&place)));
-}
-
-fn warn(warnings: &[String]) {
-    warnings
-        .iter()
-        .for_each(|warning| terminal::note(&message("warning", warning, None)));
-}
+use crate::plan::Target;
+use crate::{Error, Loader, Plan, Planner, Severity};
 
 /// Bundles, or one saved plan. No option may contradict what such a plan has fixed.
-fn read(sources: &[PathBuf], planning: &Planning, loader: &Loader) -> Result<Version, Failure> {
+fn read_input(
+    sources: &[PathBuf],
+    planning: &Planning,
+    loader: &Loader,
+) -> Result<BundlesOrPlan, Failure> {
     let [source] = sources else {
-        return Ok(Version::Bundles(inputs::bundles(loader, sources)?));
+        return Ok(BundlesOrPlan::Bundles(inputs::bundles(loader, sources)?));
     };
-    let version = Version::read(loader, source)?;
-    if let Some(target) = version.target() {
-        let replans = !(planning.replaces.is_empty()
-            && planning.installed.is_empty()
-            && planning.drop_annotation.is_empty());
-        if replans || planning.planner_for(target, loader)?.options().target != *target {
-            let message = format!(
-                "{} is a finished plan for the namespace {}, and the options ask for another",
-                source.display(),
-                target.namespace
-            );
-            return Err(Failure::Usage(
-                message,
-                "leave those options out, or give the bundle instead",
-            ));
-        }
+    let input = BundlesOrPlan::read(loader, source)?;
+    if let Some(target) = input.target()
+        && asks_for_another_plan(planning, target)
+    {
+        let problem = format!(
+            "{} is a finished plan for the namespace {}, and the options ask for another",
+            source.display(),
+            target.namespace
+        );
+        let hint = "leave those options out, or give the bundle instead";
+        return Err(Failure::Usage(problem, hint));
     }
-    Ok(version)
+    Ok(input)
 }
 
-fn planner(
+fn asks_for_another_plan(planning: &Planning, saved_target: &Target) -> bool {
+    !planning.replaces.is_empty()
+        || !planning.installed.is_empty()
+        || !planning.drop_annotation.is_empty()
+        || planning.target(saved_target) != *saved_target
+}
+
+async fn open_session(writing: &Writing) -> Result<Session, Failure> {
+    let mut session = connect::open(&writing.connection).await?;
+    session.cluster = session.cluster.dry_run(writing.dry_run.into());
+    Ok(session)
+}
+
+/// The default target is that of a saved plan, and for bundles the kubeconfig's namespace.
+fn planner_for(
     planning: &Planning,
-    version: &Version,
+    input: &BundlesOrPlan,
     session: &Session,
     loader: &Loader,
-) -> Result<Planner, Failure> {
-    Ok(planning.planner_for(
-        version
-            .target()
-            .unwrap_or(&Planner::new(&session.namespace).options().target),
-        loader,
-    )?)
+) -> Result<Planner, Error> {
+    match input.target() {
+        Some(target) => planning.planner_for(target, loader),
+        None => planning.planner_for(&Target::new(session.namespace.clone()), loader),
+    }
 }
 
-async fn follow(session: &Session, namespace: &str, name: &str) -> Result<(), Failure> {
-    let progress = |step: &str, status: &str| {
-        terminal::note(&format!(
-            "  {:<14} {}\n",
-            terminal::safe(status),
-            terminal::safe(step)
-        ))
-    };
-    session.cluster.wait(namespace, name, progress).await?;
-    terminal::note(&format!(
-        "installplan/{} is Complete\n",
-        terminal::safe(name)
-    ));
+fn dry_run_suffix(writing: &Writing) -> &'static str {
+    match writing.dry_run {
+        DryRun::None => "",
+        DryRun::Server | DryRun::Client => " (dry run)",
+    }
+}
+
+fn print_destination(session: &Session, namespace: &str, writing: &Writing) {
+    let namespace = safe(namespace);
+    let server = safe(&session.server);
+    let suffix = dry_run_suffix(writing);
+    terminal::note(&format!("namespace {namespace} on {server}{suffix}\n"));
+}
+
+fn print_warnings(warnings: &[String]) {
+    for warning in warnings {
+        terminal::note(&message(Severity::Warning, warning, None));
+    }
+}
+
+/// Prints each step's status as OLM changes it.
+async fn wait_until_complete(
+    session: &Session,
+    namespace: &str,
+    name: &str,
+) -> Result<(), Failure> {
+    session.cluster.wait(namespace, name, print_step).await?;
+    terminal::note(&format!("installplan/{} is Complete\n", safe(name)));
     Ok(())
 }
 
+fn print_step(step: &str, status: &str) {
+    terminal::note(&format!("  {:<14} {}\n", safe(status), safe(step)));
+}
+
+/// The plan that `diff` was given as `live:NAME`.
 pub(super) fn live_plan(args: &args::Diff, name: &str) -> Result<Plan, Failure> {
     block_on(async {
         let session = connect::open(&args.connection).await?;
-        Ok(session
-            .cluster
-            .live_plan(
-                args.planning
-                    .namespace
-                    .as_ref()
-                    .unwrap_or(&session.namespace),
-                name,
-            )
-            .await?)
+        let namespace = args.planning.namespace.as_ref();
+        let namespace = namespace.unwrap_or(&session.namespace);
+        Ok(session.cluster.live_plan(namespace, name).await?)
     })
 }

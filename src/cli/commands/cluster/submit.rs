@@ -2,56 +2,62 @@
 
 use serde_json::json;
 
-use super::{announce, block_on, dry_suffix, follow, open, planner, read, warn};
+use super::{
+    block_on, dry_run_suffix, open_session, planner_for, print_destination, print_warnings,
+    read_input, wait_until_complete,
+};
+use crate::Plan;
 use crate::cli::args::cluster::{DryRun, ReportFormat, Submit};
-use crate::cli::inputs::Version;
+use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::render::findings::snippets;
-use crate::cli::{Exit, Outcome, terminal};
+use crate::cli::{Exit, Failure, terminal};
+use crate::cluster::Submission;
 use crate::yaml::json;
 
-pub(in crate::cli) fn submit(args: &Submit) -> Outcome {
-    let (loader, planning) = (args.bundles.reading.loader(), &args.bundles.planning);
-    let version = read(&args.bundles.sources, planning, &loader)?;
+pub(in crate::cli) fn submit(args: &Submit) -> Result<Exit, Failure> {
+    let loader = args.bundles.reading.loader();
+    let planning = &args.bundles.planning;
+    let input = read_input(&args.bundles.sources, planning, &loader)?;
     block_on(async {
-        let session = open(&args.writing).await?;
-        let planner = planner(planning, &version, &session, &loader)?;
-        announce(&session, &planner.options().target.namespace, &args.writing);
-        let mut plan = match version {
-            Version::Plan(plan) => *plan,
-            Version::Bundles(bundles) => session.cluster.plan(&planner, &bundles).await?,
+        let session = open_session(&args.writing).await?;
+        let planner = planner_for(planning, &input, &session, &loader)?;
+        print_destination(&session, &planner.options().target.namespace, &args.writing);
+        let mut plan = match input {
+            BundlesOrPlan::Plan(plan) => *plan,
+            BundlesOrPlan::Bundles(bundles) => session.cluster.plan(&planner, &bundles).await?,
         };
-        plan.approval = planning.approval.map_or(plan.approval, Into::into);
+        // The approval is no part of the fingerprint, so it can be chosen for a saved plan too.
+        if let Some(approval) = planning.approval {
+            plan.approval = approval.into();
+        }
         terminal::note(&snippets(plan.warnings()));
-        let submission = session
-            .cluster
-            .clone()
-            .retry(args.retry)
-            .submit_as(&plan, args.steps.into())
-            .await?;
-        warn(&submission.warnings);
-        terminal::print(&match args.output {
-            ReportFormat::Json => {
-                let mut result = json!(submission);
-                (result["name"], result["namespace"], result["fingerprint"]) = (
-                    json!(plan.name()),
-                    json!(plan.namespace()),
-                    json!(plan.fingerprint()),
-                );
-                json::to_pretty(&result)
-            }
-            ReportFormat::Text => {
-                let phase = terminal::safe(&submission.phase);
-                format!(
-                    "installplan/{} {}, phase {phase}{}\n",
-                    plan.name(),
-                    submission.state,
-                    dry_suffix(&args.writing)
-                )
-            }
-        })?;
+
+        let cluster = session.cluster.clone().retry(args.retry);
+        let submission = cluster.submit_as(&plan, args.steps.into()).await?;
+        print_warnings(&submission.warnings);
+        terminal::print(&describe(args, &plan, &submission))?;
         if args.wait && args.writing.dry_run == DryRun::None {
-            follow(&session, plan.namespace(), &plan.name()).await?;
+            wait_until_complete(&session, plan.namespace(), &plan.name()).await?;
         }
         Ok(Exit::Fine)
     })
+}
+
+fn describe(args: &Submit, plan: &Plan, submission: &Submission) -> String {
+    match args.output {
+        ReportFormat::Json => {
+            let mut result = json!(submission);
+            result["name"] = json!(plan.name());
+            result["namespace"] = json!(plan.namespace());
+            result["fingerprint"] = json!(plan.fingerprint());
+            json::to_pretty(&result)
+        }
+        ReportFormat::Text => format!(
+            "installplan/{} {}, phase {}{}\n",
+            plan.name(),
+            submission.state,
+            terminal::safe(&submission.phase),
+            dry_run_suffix(&args.writing)
+        ),
+    }
 }

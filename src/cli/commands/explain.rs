@@ -1,0 +1,67 @@
+//! `explain`: one finding code, the list of all, or their reference page.
+
+use crate::Code;
+use crate::cli::args::Explain;
+use crate::cli::flags::with_flags;
+use crate::cli::{Exit, Failure, terminal};
+
+const PAGE_START: &str = "# Findings
+
+Every problem has one of these codes, and a code keeps its name. An **error** fails on any \
+cluster, in the plan or when
+the operator starts. A **warning** depends on the cluster or its data, or is something that OLM \
+silently loses.
+[Gate an upgrade](gate-an-upgrade.md) says how to tune them, and what no rule sees.
+
+`installplan explain --markdown` writes this page.
+";
+
+pub(in crate::cli) fn run(args: &Explain) -> Result<Exit, Failure> {
+    let text = match args.code {
+        Some(code) => describe(code),
+        None if args.markdown => reference_page(),
+        None => list(),
+    };
+    terminal::print(&text)?;
+    Ok(Exit::Fine)
+}
+
+fn describe(code: Code) -> String {
+    let severity = code.severity();
+    let summary = code.summary();
+    let explanation = explanation_with_flags(code);
+    format!("{code} ({severity})\n\n{summary}\n{explanation}\n")
+}
+
+fn list() -> String {
+    let mut text = String::new();
+    let mut topic = "";
+    for code in Code::all() {
+        if code.topic() != topic {
+            topic = code.topic();
+            text += &format!("{topic}\n");
+        }
+        text += &format!("  {code:<24} {:<8} {}\n", code.severity(), code.summary());
+    }
+    text
+}
+
+fn reference_page() -> String {
+    let mut page = PAGE_START.to_owned();
+    let mut topic = "";
+    for code in Code::all() {
+        if code.topic() != topic {
+            topic = code.topic();
+            page += &format!("\n## {topic}\n\n| Code | Severity | Meaning |\n|---|---|---|\n");
+        }
+        let severity = code.severity();
+        let summary = code.summary();
+        let explanation = explanation_with_flags(code).replace('|', "\\|");
+        page += &format!("| `{code}` | {severity} | {summary} {explanation} |\n");
+    }
+    page
+}
+
+fn explanation_with_flags(code: Code) -> String {
+    with_flags(code.explanation(), code.settings())
+}

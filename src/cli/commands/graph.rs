@@ -1,0 +1,9 @@
+//! `graph`: draws the dependencies between a plan's objects.
+
+use crate::cli::{Exit, Failure, args, render, terminal};
+
+pub(in crate::cli) fn run(args: &args::Graph) -> Result<Exit, Failure> {
+    let plan = args.bundles.plan()?;
+    terminal::show(&render::graph::draw(plan.graph(), args.output))?;
+    Ok(Exit::Fine)
+}
