@@ -1,7 +1,7 @@
 //! Standard output and standard error.
 //!
-//! Results go to stdout, through [`print()`] or [`show`]. All else goes to stderr, through [`note`].
-//! Text that comes from a user's input passes through [`safe`] first.
+//! Results go to stdout, through [`print()`] or [`show`]. All else goes to stderr, through
+//! [`note`]. Text that comes from a user's input passes through [`safe`] first.
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
