@@ -1,78 +1,94 @@
-//! The CSVs that are installed in a namespace.
+//! The CSVs that are installed in a namespace: which is a package's current one, and whether one
+//! has the content of a step.
 
+use semver::Version;
 use serde_json::Value;
 
 use super::api::Api;
 use super::{Cluster, Error, live, schema};
 use crate::bundle::version::tolerant_version;
 use crate::bundle::{Bundle, properties};
-use crate::object::{CsvName, Fields, PackageName, kinds, quantity_paths};
-use crate::plan::installed::CsvVersion;
+use crate::object::{Csv, CsvName, Fields, PackageName, View, kinds};
+use crate::plan::installed::{CsvVersion, current_version};
 use crate::plan::{Holder, InstalledState, Plan, Planner, Step, stages};
 
+/// OLM copies the CSVs of other namespaces into those that they watch. This selects the others.
+const NOT_COPIED: &str = "!olm.copiedFrom";
+/// The annotations that OLM or a catalog sets on a CSV, whatever the bundle says.
+const OVERWRITTEN: [&str; 4] = [
+    "olm.operatorGroup",
+    "olm.operatorNamespace",
+    "olm.targetNamespaces",
+    properties::ANNOTATION,
+];
+
 impl Cluster {
-    /// Plans the bundles as upgrades of the CSVs that their packages have in the planner's namespace.
+    /// Plans the bundles as upgrades of the CSVs that their packages have in the planner's
+    /// namespace.
     pub async fn plan(&self, planner: &Planner, bundles: &[Bundle]) -> Result<Plan, Error> {
         let mut installed = planner.installed_state()?;
         let namespace = &planner.options().target.namespace;
-        note_installed(&self.api(), namespace, &mut installed, bundles).await?;
+        add_current_csvs(&self.api(), namespace, &mut installed, bundles).await?;
         let selected = planner.select(bundles, &installed)?;
         Ok(stages::plan(planner.options(), &selected, &installed)?)
     }
 }
 
-pub(super) async fn note_installed(
+/// Adds to `installed` the live CSV that each bundle's package has in the namespace.
+pub(super) async fn add_current_csvs(
     api: &Api,
     namespace: &str,
     installed: &mut InstalledState,
     bundles: &[Bundle],
 ) -> Result<(), Error> {
-    // OLM copies the CSVs of other namespaces into those that they watch.
-    let listed = api
-        .list(
-            &api.olm_collection(kinds::CSV, namespace).await?,
-            "!olm.copiedFrom",
-        )
-        .await?;
+    let collection = api.olm_collection(kinds::CSV, namespace).await?;
+    let live_csvs = api.list(&collection, NOT_COPIED).await?;
     for bundle in bundles {
-        let is_candidate = |csv: &&Value| {
-            csv["status"]["reason"] != "Copied" && belongs_to(csv, bundle.package(), namespace)
-        };
-        let candidates: Vec<_> = listed.iter().filter(is_candidate).collect();
-        let current = candidates.iter().max_by_key(|csv| {
-            let name = csv["metadata"]["name"].text();
-            let is_replaced = candidates
-                .iter()
-                .any(|other| other["spec"]["replaces"] == name);
-            (
-                name == bundle.csv_name().as_str(),
-                !is_replaced,
-                tolerant_version(csv["spec"]["version"].text()),
-                name,
-            )
-        });
-        if let Some(csv) = current {
-            let version = CsvVersion {
-                name: csv["metadata"]["name"].text().into(),
-                version: tolerant_version(csv["spec"]["version"].text()),
-                replaces: CsvName::unless_empty(csv["spec"]["replaces"].text()),
-            };
-            installed.add_live_csv(Holder::new(namespace, bundle.package()), version);
+        let mut versions = Vec::new();
+        for csv in &live_csvs {
+            let is_copy = csv["status"]["reason"] == "Copied";
+            if !is_copy && belongs_to(csv, bundle.package(), namespace) {
+                versions.push(version_of(csv));
+            }
+        }
+        if let Some(current) = current_for(bundle, versions) {
+            installed.add_live_csv(Holder::new(namespace, bundle.package()), current);
         }
     }
     Ok(())
 }
 
-fn belongs_to(csv: &Value, package: &PackageName, namespace: &str) -> bool {
-    let metadata = &csv["metadata"];
-    match properties::package(&properties::from_annotation(
-        metadata["annotations"][properties::ANNOTATION].text(),
-    )) {
-        Some(stated) => stated == *package,
-        None => metadata["labels"]
-            .get(format!("{}/{package}.{namespace}", kinds::OLM))
-            .is_some(),
+/// The one of a package's live CSVs that the bundle is planned against.
+fn current_for(bundle: &Bundle, mut versions: Vec<CsvVersion>) -> Option<CsvVersion> {
+    // A live CSV with the bundle's own name is that bundle's, even if a later one is there too.
+    // Planning the bundle again must give the plan that installed it.
+    if let Some(own) = versions.iter().find(|csv| csv.name == *bundle.csv_name()) {
+        return Some(own.clone());
     }
+    // The name breaks ties, so that the order of the server's list does not.
+    versions.sort_by(|a, b| a.name.cmp(&b.name));
+    let current = current_version(&versions)?;
+    versions.into_iter().nth(current)
+}
+
+fn version_of(live_csv: &Value) -> CsvVersion {
+    let csv = Csv::read(&View::of(live_csv));
+    CsvVersion {
+        name: live_csv["metadata"]["name"].text().into(),
+        version: tolerant_version(&csv.version),
+        replaces: CsvName::unless_empty(&csv.replaces),
+    }
+}
+
+/// Goes by the CSV's properties, or else by the label that OLM gives what a Subscription installs.
+fn belongs_to(live_csv: &Value, package: &PackageName, namespace: &str) -> bool {
+    let metadata = &live_csv["metadata"];
+    let annotation = metadata["annotations"][properties::ANNOTATION].text();
+    if let Some(stated) = properties::package(&properties::from_annotation(annotation)) {
+        return stated == *package;
+    }
+    let label = format!("{}/{package}.{namespace}", kinds::OLM);
+    metadata["labels"].get(label).is_some()
 }
 
 /// Whether the live CSV is what OLM would have made of the step.
@@ -81,33 +97,29 @@ pub(super) async fn has_content_of(
     live_csv: &Value,
     step: &Step,
 ) -> Result<bool, Error> {
-    let mut desired = step.manifest().clone();
-    desired["apiVersion"] = kinds::OLM_API.into();
-    quantity_paths::quote_numbers(&mut desired);
-    schema::conform(api, &mut desired).await?;
-    let [live_csv, desired] = [live_csv, &desired].map(|csv| {
-        let mut csv = live::comparable(csv);
-        let version = tolerant_version(csv["spec"]["version"].text())
-            .unwrap_or(semver::Version::new(0, 0, 0));
-        csv.set(&["spec", "version"], version.to_string());
-        csv
-    });
-    // OLM adds labels and annotations of its own, and a catalog may add properties.
-    let is_kept = |section: &str| {
-        let mut written = desired["metadata"][section]
-            .entries()
-            .filter(|(key, _)| *key != properties::ANNOTATION);
-        written.all(|(key, value)| {
-            OVERWRITTEN.contains(&key) || live::same(&live_csv["metadata"][section][key], value)
-        })
-    };
+    let mut stored = step.view().value().clone();
+    schema::fit(api, &mut stored).await?;
+    let desired = comparable_view(&stored);
+    let live_csv = comparable_view(live_csv);
     Ok(live::same(&live_csv["spec"], &desired["spec"])
-        && is_kept("labels")
-        && is_kept("annotations"))
+        && has_metadata_of(&live_csv, &desired, "labels")
+        && has_metadata_of(&live_csv, &desired, "annotations"))
 }
 
-const OVERWRITTEN: [&str; 3] = [
-    "olm.operatorGroup",
-    "olm.operatorNamespace",
-    "olm.targetNamespaces",
-];
+/// The CSV's view, with its quantities and its version in one spelling.
+fn comparable_view(csv: &Value) -> Value {
+    let view = View::of(csv);
+    // OLM writes a missing version as 0.0.0.
+    let version = tolerant_version(&Csv::read(&view).version).unwrap_or(Version::new(0, 0, 0));
+    let mut comparable = live::comparable(view.value());
+    comparable.set(&["spec", "version"], version.to_string());
+    comparable
+}
+
+/// Whether the live CSV has the desired labels, or annotations. OLM adds more of its own.
+fn has_metadata_of(live_csv: &Value, desired: &Value, field: &str) -> bool {
+    let live_entries = &live_csv["metadata"][field];
+    desired["metadata"][field]
+        .entries()
+        .all(|(key, value)| OVERWRITTEN.contains(&key) || live::same(&live_entries[key], value))
+}

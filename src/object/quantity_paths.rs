@@ -212,13 +212,3 @@ fn visit_end_of_path(value: &mut Value, holds: &Holds, visit: Visit<'_>) {
         }
     }
 }
-
-/// Turns `cpu: 0.5` into the string that Go types make of it.
-#[cfg(any(feature = "check", feature = "cluster"))]
-pub(crate) fn quote_numbers(object: &mut Value) {
-    for_each_quantity(object, &mut |value, _| {
-        if value.is_number() {
-            *value = crate::yaml::json::to_string(value).into();
-        }
-    });
-}

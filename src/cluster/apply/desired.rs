@@ -1,15 +1,15 @@
-//! From a step's manifest to the object that is sent.
+//! From a step's manifest to the object that is sent. There is no I/O here.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use crate::cluster::api::MANAGER;
 use crate::cluster::live;
-use crate::object::{Digest, Fields, ObjectId, kinds, quantity_paths};
-use crate::plan::rbac;
+use crate::object::{Digest, Fields, ObjectId, View, kinds};
 use crate::yaml::json;
 
-/// A digest of what was last applied. It is what shows that the new manifest lacks a field that the last one had.
+/// The annotation that holds a digest of what was last applied. Only that shows that the new
+/// manifest lacks a field that the last one had.
 const APPLIED: &str = "installplan.applied";
 /// The server sets these. Manifests that were exported from a cluster still have them.
 const SERVER_METADATA: [&str; 6] = [
@@ -21,97 +21,62 @@ const SERVER_METADATA: [&str; 6] = [
     "deletionTimestamp",
 ];
 
-/// OLM sends the kinds that it has Go types for in its own version, whatever the manifest says.
-pub(super) fn api_version<'v>(id: &ObjectId, written: &'v str) -> &'v str {
-    kinds::olm_kind(&id.kind)
-        .filter(|known| known.typed && !id.is_crd())
-        .map_or(written, |known| known.api_version)
-}
-
-/// Spells the manifest as the server stores it.
-pub(super) fn respell(id: &ObjectId, object: &mut Value) {
-    object["apiVersion"] = api_version(id, object["apiVersion"].text())
-        .to_owned()
-        .into();
-    SERVER_METADATA
-        .iter()
-        .for_each(|key| _ = object["metadata"].remove(key));
-    quantity_paths::quote_numbers(object);
-    if id.kind == "Secret"
-        && object["stringData"]
-            .entries()
-            .all(|(_, value)| value.is_string())
-    {
-        for (key, text) in object.remove("stringData").unwrap_or_default().entries() {
-            object.set(&["data", key], BASE64_STANDARD.encode(text.text()));
-        }
+/// The object that OLM would send for a manifest, in the form in which the server stores it.
+pub(super) fn object_of(manifest: Value, real_id: &ObjectId) -> Value {
+    let mut object = if kinds::has_go_type(&real_id.kind) {
+        View::of(&manifest).value().clone()
+    } else {
+        // OLM sends it as it is written, and the server may know fields that our tables lack.
+        manifest
+    };
+    for key in SERVER_METADATA {
+        object["metadata"].remove(key);
+    }
+    if let Some(namespace) = &real_id.namespace {
+        object.set(&["metadata", "namespace"], namespace.as_str());
+    } else {
+        object["metadata"].remove("namespace");
+    }
+    if real_id.kind == "Secret" {
+        fold_string_data(&mut object);
     }
     // A controller fills in the rules of an aggregated role.
-    if id.kind == "ClusterRole" && !object["aggregationRule"].is_null() {
+    if real_id.kind == "ClusterRole" && !object["aggregationRule"].is_null() {
         object.remove("rules");
+    }
+    object
+}
+
+/// Moves `stringData` into `data`, as the server does. What is no string is left for it to refuse.
+fn fold_string_data(secret: &mut Value) {
+    let is_all_text = secret["stringData"]
+        .entries()
+        .all(|(_, value)| value.is_string());
+    if !is_all_text {
+        return;
+    }
+    let string_data = secret.remove("stringData").unwrap_or_default();
+    for (key, text) in string_data.entries() {
+        secret.set(&["data", key], BASE64_STANDARD.encode(text.text()));
     }
 }
 
-pub(super) fn stamp(object: &mut Value, unstamped: &Value) {
+/// Adds OLM's label, and the digest of `content`, which is the object before it got any owner.
+pub(super) fn mark_as_applied(object: &mut Value, content: &Value) {
+    let digest = Digest::of(json::to_string(&live::comparable(content)));
     object.set(&["metadata", "labels", "olm.managed"], "true");
-    object.set(
-        &["metadata", "annotations", APPLIED],
-        Digest::of(json::to_string(&live::comparable(unstamped))).short(),
-    );
+    object.set(&["metadata", "annotations", APPLIED], digest.short());
 }
 
 /// OLM points a CRD's conversion at its own Service. Writing ours back would break that.
-pub(super) fn yield_conversion(crd: &mut Value, live: &Value) {
-    let entries = live["metadata"]["managedFields"].items().iter();
-    let mut others = entries
-        .filter(|entry| entry["manager"] != MANAGER)
-        .map(|entry| &entry["fieldsV1"]["f:spec"]["f:conversion"]);
-    if live["spec"]["conversion"]["strategy"] == "Webhook" && others.any(|fields| !fields.is_null())
-    {
-        // Left out, the parts that only we manage would be deleted.
-        crd.set(&["spec", "conversion"], live["spec"]["conversion"].clone());
+pub(super) fn keep_conversion_webhook(crd: &mut Value, live: &Value) {
+    let conversion = &live["spec"]["conversion"];
+    let managed_fields = live["metadata"]["managedFields"].items();
+    let is_set_by_another = managed_fields.iter().any(|entry| {
+        entry["manager"] != MANAGER && !entry["fieldsV1"]["f:spec"]["f:conversion"].is_null()
+    });
+    if conversion["strategy"] == "Webhook" && is_set_by_another {
+        // If it were left out, the parts that only we manage would be deleted.
+        crd.set(&["spec", "conversion"], conversion.clone());
     }
-}
-
-pub(super) fn reference_to(csv: &Value) -> Value {
-    let mut reference = rbac::owner_reference(kinds::OLM_API, csv["metadata"]["name"].text());
-    reference["uid"] = csv["metadata"]["uid"].text().into();
-    reference
-}
-
-/// Earlier CSVs stay owners, so that the object survives whichever of them is deleted first.
-pub(super) fn add_owners(object: &mut Value, live: Option<&Value>, csvs: &[Value]) {
-    let is_csv = |reference: &&Value| reference["kind"] == kinds::CSV;
-    let is_renewed = |reference: &&Value| {
-        is_csv(reference)
-            && csvs
-                .iter()
-                .any(|csv| csv["metadata"]["name"] == reference["name"])
-    };
-    let current: Vec<_> = csvs.iter().map(reference_to).collect();
-    let earlier = live
-        .into_iter()
-        .flat_map(|live| live["metadata"]["ownerReferences"].items())
-        .filter(is_csv);
-    let mut references: Vec<_> = earlier
-        .filter(|reference| current.contains(reference) || !is_renewed(reference))
-        .cloned()
-        .collect();
-    let stated = object["metadata"]["ownerReferences"]
-        .items()
-        .iter()
-        .filter(|reference| !is_renewed(reference));
-    for reference in stated.chain(&current) {
-        if !references.contains(reference) {
-            references.push(reference.clone());
-        }
-    }
-    let position = |reference: &Value| {
-        live?["metadata"]["ownerReferences"]
-            .items()
-            .iter()
-            .position(|each| each == reference)
-    };
-    references.sort_by_key(|reference| position(reference).unwrap_or(usize::MAX));
-    object.set(&["metadata", "ownerReferences"], references);
 }

@@ -1,182 +1,182 @@
-//! What each package holds, kept in one ConfigMap beside it. docs/cluster.md describes the format.
-
-use std::collections::BTreeMap;
+//! Reads and writes inventories: what a package holds, kept in one ConfigMap beside it.
+//!
+//! docs/cluster.md describes the format. Objects are written under their real identities. An older
+//! inventory has them as they were stated, and is filed anew by planning and by [`update`].
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Installed;
 use crate::cluster::api::{Api, Collection};
 use crate::cluster::{Error, ErrorKind};
-use crate::object::{Digest, Fields, NameRule, ObjectId, PackageName};
-use crate::plan::Holder;
-use crate::plan::installed::{InstalledObject, InstalledPackage};
+use crate::object::{Digest, Fields, NameRule, ObjectId, PackageName, Scopes};
+use crate::plan::installed::{InstalledObject, InstalledObjects, by_real_id};
+use crate::plan::{Holder, InstalledState};
 use crate::yaml::json;
 
 const LABEL: &str = "installplan.inventory";
 const KEY: &str = "inventory.json";
 const VERSION: u64 = 1;
 
-pub(super) type Objects = BTreeMap<ObjectId, InstalledObject>;
+struct Inventory {
+    holder: Holder,
+    objects: InstalledObjects,
+}
 
+/// The JSON under [`KEY`].
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: u64,
     package: PackageName,
-    objects: Vec<Entry>,
+    objects: Vec<StoredObject>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
-    object: ObjectId,
+struct StoredObject {
+    #[serde(rename = "object")]
+    id: ObjectId,
     #[serde(flatten)]
-    holding: InstalledObject,
+    installed: InstalledObject,
 }
 
-fn name(package: &PackageName) -> String {
-    let readable = format!("installplan-inventory-{package}");
-    if NameRule::Subdomain.allows(&readable) {
-        readable
-    } else {
-        format!(
-            "installplan-inventory-{}",
-            Digest::of(package.as_str()).short()
-        )
-    }
-}
-
-fn decode(config_map: &Value) -> Result<(Holder, Objects), Error> {
-    let (metadata, stored) = (
-        &config_map["metadata"],
-        json::read_object(config_map["data"][KEY].text()).unwrap_or_default(),
-    );
-    let what = format!(
-        "the inventory {}/{}",
-        metadata["namespace"].text(),
-        metadata["name"].text()
-    );
-    if stored["version"]
-        .as_u64()
-        .is_some_and(|version| version > VERSION)
-    {
-        let message = format!(
-            "{what} has format version {}, and this release reads up to {VERSION}",
-            stored["version"]
-        );
-        return Err(
-            Error::refused(message, "use the newer installplan that wrote it")
-                .with_kind(ErrorKind::InventoryUnreadable),
-        );
-    }
-    let hint = "restore that ConfigMap, or delete it and apply its package again; older objects are then not pruned";
-    let stored = Stored::deserialize(stored).map_err(|error| {
-        Error::refused(format!("{what} cannot be read: {error}"), hint)
-            .with_kind(ErrorKind::InventoryUnreadable)
-            .with_source(error)
-    })?;
-    let objects = stored
-        .objects
-        .into_iter()
-        .map(|entry| (entry.object, entry.holding))
-        .collect();
-    Ok((
-        Holder::new(metadata["namespace"].text(), &stored.package),
-        objects,
-    ))
-}
-
-fn encode(package: &PackageName, objects: Objects) -> String {
-    let objects = objects
-        .into_iter()
-        .map(|(object, holding)| Entry { object, holding })
-        .collect();
-    json::to_string(&json!(Stored {
-        version: VERSION,
-        package: package.clone(),
-        objects
-    }))
-}
-
+/// Adds the cluster's inventories to `installed`, and returns warnings about those that it cannot.
+///
 /// Every namespace counts, because cluster-scoped objects can be held from anywhere.
-pub(super) async fn read_all(
+pub(super) async fn read_into(
     api: &Api,
     namespace: &str,
-    warnings: &mut Vec<String>,
-) -> Result<Installed, Error> {
-    let listed = match api.list(&Collection::config_maps(None), LABEL).await {
+    installed: &mut InstalledState,
+) -> Result<Vec<String>, Error> {
+    let mut warnings = Vec::new();
+    let config_maps = match api.list(&Collection::config_maps(None), LABEL).await {
         Err(Error::Forbidden(_)) => {
             warnings.push(
                 "ConfigMaps cannot be listed in all namespaces, so packages elsewhere are not seen"
                     .to_owned(),
             );
-            api.list(&Collection::config_maps(Some(namespace)), LABEL)
-                .await?
+            let in_namespace = Collection::config_maps(Some(namespace));
+            api.list(&in_namespace, LABEL).await?
         }
         listed => listed?,
     };
-    let mut installed = Installed::new();
-    for config_map in &listed {
+    for config_map in &config_maps {
         match decode(config_map) {
-            Ok((holder, objects)) => {
-                _ = installed.insert(
-                    holder,
-                    InstalledPackage {
-                        objects,
-                        ..InstalledPackage::default()
-                    },
-                )
-            }
-            // Whoever can write a ConfigMap in one namespace must not be able to stop installs in all others.
+            Ok(inventory) => installed.add_inventory(inventory.holder, inventory.objects),
+            // Whoever can write a ConfigMap in one namespace must not stop installs in all others.
             Err(error) if config_map["metadata"]["namespace"] != namespace => {
-                warnings.push(format!("{error}; it is ignored"))
+                warnings.push(format!("{error}; it is ignored"));
             }
             Err(error) => return Err(error),
         }
     }
-    Ok(installed)
+    Ok(warnings)
 }
 
-/// Applies `change` to the current inventory and writes it back, guarded by its resource version.
-/// Concurrent changes therefore merge. Returns whether anything was written.
+/// Changes a package's inventory, and returns whether anything was written.
+///
+/// `change` sees the objects under their real identities. It is called again with the newer
+/// inventory if another run writes it meanwhile, so concurrent changes merge.
 pub(super) async fn update(
     api: &Api,
     holder: &Holder,
-    change: impl Fn(&mut Objects),
+    scopes: &Scopes,
+    change: impl Fn(&mut InstalledObjects),
 ) -> Result<bool, Error> {
-    let (collection, name, change) = (
-        &Collection::config_maps(Some(&holder.namespace)),
-        &name(&holder.package),
-        &change,
-    );
-    let attempt = || async move {
-        let live = api.get(collection, name).await?;
-        let before = live
-            .as_ref()
-            .map(decode)
-            .transpose()?
-            .map(|(_, objects)| objects)
-            .unwrap_or_default();
-        let mut objects = before.clone();
-        change(&mut objects);
-        let exists = live.is_some();
-        let mut config_map = match live {
-            _ if objects == before => return Ok(false),
-            Some(live) if objects.is_empty() => {
-                return api.delete(collection, &live).await.map(|()| true);
-            }
-            Some(live) => live,
-            None => json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}),
-        };
-        config_map.set(&["metadata", "labels", LABEL], "true");
-        config_map.set(&["data", KEY], encode(&holder.package, objects));
-        if exists {
-            api.replace(collection, name, &config_map).await?;
-        } else {
-            api.create(collection, &config_map).await?;
-        }
-        Ok(true)
+    api.until_no_conflict(|| update_once(api, holder, scopes, &change))
+        .await
+}
+
+async fn update_once(
+    api: &Api,
+    holder: &Holder,
+    scopes: &Scopes,
+    change: &impl Fn(&mut InstalledObjects),
+) -> Result<bool, Error> {
+    let collection = Collection::config_maps(Some(&holder.namespace));
+    let name = config_map_name(&holder.package);
+    let live = api.get(&collection, &name).await?;
+    let stored = match &live {
+        Some(config_map) => decode(config_map)?.objects,
+        None => InstalledObjects::new(),
     };
-    api.until_no_conflict(attempt).await
+    let mut objects = by_real_id(stored.clone(), scopes, &holder.namespace);
+    change(&mut objects);
+    if objects == stored {
+        return Ok(false);
+    }
+    match live {
+        Some(config_map) if objects.is_empty() => api.delete(&collection, &config_map).await?,
+        Some(mut config_map) => {
+            store_in(&mut config_map, &holder.package, objects);
+            api.replace(&collection, &name, &config_map).await?;
+        }
+        None => {
+            let mut config_map =
+                json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}});
+            store_in(&mut config_map, &holder.package, objects);
+            api.create(&collection, &config_map).await?;
+        }
+    }
+    Ok(true)
+}
+
+fn config_map_name(package: &PackageName) -> String {
+    let readable = format!("installplan-inventory-{package}");
+    if NameRule::Subdomain.allows(&readable) {
+        return readable;
+    }
+    let digest = Digest::of(package.as_str()).short();
+    format!("installplan-inventory-{digest}")
+}
+
+fn store_in(config_map: &mut Value, package: &PackageName, objects: InstalledObjects) {
+    config_map.set(&["metadata", "labels", LABEL], "true");
+    config_map.set(&["data", KEY], encode(package, objects));
+}
+
+fn encode(package: &PackageName, objects: InstalledObjects) -> String {
+    let mut stored = Stored {
+        version: VERSION,
+        package: package.clone(),
+        objects: Vec::new(),
+    };
+    for (id, installed) in objects {
+        stored.objects.push(StoredObject { id, installed });
+    }
+    json::to_string(&json!(stored))
+}
+
+fn decode(config_map: &Value) -> Result<Inventory, Error> {
+    let namespace = config_map["metadata"]["namespace"].text();
+    let name = config_map["metadata"]["name"].text();
+    let document = json::read_object(config_map["data"][KEY].text()).unwrap_or_default();
+    if let Some(version) = document["version"].as_u64()
+        && version > VERSION
+    {
+        let message = format!(
+            "the inventory {namespace}/{name} has format version {version}, and this release \
+            reads up to {VERSION}"
+        );
+        let hint = "use the newer installplan that wrote it";
+        return Err(unreadable(message, hint));
+    }
+    let stored = Stored::deserialize(document).map_err(|error| {
+        let message = format!("the inventory {namespace}/{name} cannot be read: {error}");
+        let hint = "restore that ConfigMap, or delete it and apply its package again; older \
+            objects are then not pruned";
+        unreadable(message, hint).with_source(error)
+    })?;
+    let mut objects = InstalledObjects::new();
+    for object in stored.objects {
+        objects.insert(object.id, object.installed);
+    }
+    Ok(Inventory {
+        holder: Holder::new(namespace, &stored.package),
+        objects,
+    })
+}
+
+fn unreadable(message: String, hint: &str) -> Error {
+    Error::refused(message, hint).with_kind(ErrorKind::InventoryUnreadable)
 }
 
 #[cfg(test)]
@@ -186,9 +186,8 @@ mod tests {
     #[test]
     fn a_stored_inventory_of_version_1_opens_whole() {
         let stored = include_str!("../../../tests/data/stored/inventory-v1.json").trim_end();
-        let (holder, objects) =
-            decode(&json!({"metadata": {"namespace": "operators"}, "data": {KEY: stored}}))
-                .unwrap();
+        let config_map = json!({"metadata": {"namespace": "operators"}, "data": {KEY: stored}});
+        let Inventory { holder, objects } = decode(&config_map).unwrap();
         assert_eq!(holder.to_string(), "operators/vault");
         assert_eq!(encode(&holder.package, objects), stored);
     }

@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::Driver;
-use crate::finding::Finding;
+use super::driver::Driver;
+use crate::finding::{Finding, Setting};
 use crate::graph::{Action, Cause, Run, Verdict};
 use crate::object::ObjectId;
-use crate::plan::{ConflictRule, Fingerprint};
+use crate::plan::{Conflict, ConflictRule, Fingerprint};
 
 /// What happened to one object. In a dry run, what would have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ObjectOutcome {
@@ -33,6 +33,12 @@ pub enum ObjectOutcome {
     TimedOut,
 }
 
+impl ObjectOutcome {
+    fn needs_another_run(self) -> bool {
+        matches!(self, Self::Skipped | Self::Failed | Self::TimedOut)
+    }
+}
+
 impl fmt::Display for ObjectOutcome {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(serde_json::json!(self).as_str().unwrap_or_default())
@@ -40,7 +46,7 @@ impl fmt::Display for ObjectOutcome {
 }
 
 /// One object's line of an [`ApplyReport`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ObjectReport {
     /// The object.
@@ -50,10 +56,21 @@ pub struct ObjectReport {
     pub outcome: ObjectOutcome,
     /// Why, where that is not plain.
     pub reason: Option<String>,
+    /// The options that the reason is about. The command adds their flags to it.
+    #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) settings: Vec<Setting>,
+}
+
+/// Compares what a caller can see, so that a line equals itself after it has been stored.
+impl PartialEq for ObjectReport {
+    fn eq(&self, other: &Self) -> bool {
+        self.object == other.object && self.outcome == other.outcome && self.reason == other.reason
+    }
 }
 
 /// The result of [`Cluster::apply`](crate::cluster::Cluster::apply).
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ApplyReport {
     /// Of the plan that was run.
@@ -68,82 +85,107 @@ pub struct ApplyReport {
     pub warnings: Vec<String>,
 }
 
-pub(super) fn of(driver: &Driver<'_>, run: &Run<'_>, warnings: Vec<String>) -> ApplyReport {
-    use ObjectOutcome::{Failed, Pruned, Retained, Skipped, TimedOut};
-    let plan = driver.plan;
-    let line = |(id, verdict): (&ObjectId, &Verdict)| {
-        let applies = plan.graph().action(id) == Some(&Action::Apply);
-        let (outcome, reason) = match verdict {
-            Verdict::Applied => driver.applied(id).map_or((Failed, None), |applied| {
-                (
-                    applied.outcome,
-                    applied
-                        .left_to
-                        .map(|holder| format!("it is equal, and stays with {holder}")),
-                )
-            }),
-            Verdict::Pruned => (Pruned, None),
-            Verdict::Retained(retention) => (Retained, Some(retention.to_string())),
-            Verdict::Failed(reason) => (Failed, Some(reason.clone())),
-            Verdict::TimedOut => (
-                TimedOut,
-                Some(format!(
-                    "it did not {} in time",
-                    if applies { "become ready" } else { "go away" }
-                )),
-            ),
-            Verdict::Declined(reason) => (
-                if applies { Skipped } else { Retained },
-                Some(reason.clone()),
-            ),
-            Verdict::Skipped(other, Cause::Kept) => {
-                (Retained, Some(format!("{other} is kept, and needs it")))
-            }
-            Verdict::Skipped(other, cause) if applies => (
-                Skipped,
-                Some(format!("it depends on {other}, which {cause}")),
-            ),
-            Verdict::Skipped(other, cause) => (
-                Skipped,
-                Some(format!("it cannot go before {other}, which {cause}")),
-            ),
-        };
-        ObjectReport {
-            object: id.clone(),
-            outcome,
-            reason,
+impl ApplyReport {
+    pub(super) fn of(driver: &Driver<'_>, run: &Run<'_>, warnings: Vec<String>) -> Self {
+        let plan = driver.plan;
+        let mut objects = Vec::new();
+        for (id, verdict) in run.verdicts() {
+            objects.push(line_for_verdict(driver, id, verdict));
         }
-    };
-    let mut objects: Vec<_> = run.verdicts().map(line).collect();
-    for conflict in plan
-        .conflicts()
-        .iter()
-        .filter(|conflict| !driver.steps.contains_key(&conflict.object))
-    {
-        // A bundle that only carries a copy of a CRD is served as well by its owner's.
-        let outcome = if conflict.rule == ConflictRule::CrdOwner {
-            Retained
-        } else {
-            Skipped
-        };
-        let reason = Some(format!(
-            "it is held by the package {}; pass --force to take it",
-            conflict.winner
-        ));
-        objects.push(ObjectReport {
-            object: conflict.object.clone(),
+        for conflict in plan.conflicts() {
+            if plan.step(&conflict.object).is_none() {
+                objects.push(line_for_lost_object(conflict));
+            }
+        }
+        for line in &objects {
+            // A reason can quote the server, which can quote the object, so it is left out.
+            tracing::debug!(object = %line.object, outcome = %line.outcome, "finished");
+        }
+        Self {
+            fingerprint: plan.fingerprint(),
+            complete: !objects.iter().any(|line| line.outcome.needs_another_run()),
+            objects,
+            findings: plan.warnings().to_vec(),
+            warnings,
+        }
+    }
+}
+
+impl ObjectReport {
+    fn new(object: &ObjectId, outcome: ObjectOutcome) -> Self {
+        Self {
+            object: object.clone(),
             outcome,
-            reason,
-        });
+            reason: None,
+            settings: Vec::new(),
+        }
     }
-    let complete = !objects
-        .iter()
-        .any(|line| matches!(line.outcome, Skipped | Failed | TimedOut));
-    ApplyReport {
-        fingerprint: plan.fingerprint(),
-        complete,
-        objects,
-        findings: plan.warnings().to_vec(),
-        warnings,
+
+    fn because(mut self, reason: impl Into<String>) -> Self {
+        self.reason = Some(reason.into());
+        self
     }
+
+    fn with_setting(mut self, setting: Option<Setting>) -> Self {
+        self.settings.extend(setting);
+        self
+    }
+}
+
+fn line_for_verdict(driver: &Driver<'_>, id: &ObjectId, verdict: &Verdict) -> ObjectReport {
+    use ObjectOutcome::{Failed, Pruned, Retained, Skipped, TimedOut};
+    let is_step = driver.plan.graph().action(id) == Some(&Action::Apply);
+    match verdict {
+        Verdict::Applied => line_for_applied(driver, id),
+        Verdict::Pruned => ObjectReport::new(id, Pruned),
+        Verdict::Retained(retention) => ObjectReport::new(id, Retained)
+            .because(retention.to_string())
+            .with_setting(retention.setting()),
+        Verdict::Failed(reason) => ObjectReport::new(id, Failed).because(reason),
+        Verdict::TimedOut if is_step => {
+            ObjectReport::new(id, TimedOut).because("it did not become ready in time")
+        }
+        Verdict::TimedOut => ObjectReport::new(id, TimedOut).because("it did not go away in time"),
+        Verdict::Declined(reason) => {
+            let outcome = if is_step { Skipped } else { Retained };
+            let declined = driver.journal.declined(id);
+            ObjectReport::new(id, outcome)
+                .because(reason)
+                .with_setting(declined.and_then(|declined| declined.setting()))
+        }
+        Verdict::Skipped(other, Cause::Kept) => {
+            ObjectReport::new(id, Retained).because(format!("{other} is kept, and needs it"))
+        }
+        Verdict::Skipped(other, cause) if is_step => {
+            ObjectReport::new(id, Skipped).because(format!("it depends on {other}, which {cause}"))
+        }
+        Verdict::Skipped(other, cause) => ObjectReport::new(id, Skipped)
+            .because(format!("it cannot go before {other}, which {cause}")),
+    }
+}
+
+fn line_for_applied(driver: &Driver<'_>, id: &ObjectId) -> ObjectReport {
+    let Some(applied) = driver.journal.applied(id) else {
+        return ObjectReport::new(id, ObjectOutcome::Failed);
+    };
+    let line = ObjectReport::new(id, applied.outcome);
+    match applied.left_to {
+        Some(tool) => line.because(format!("it is equal, and stays with {tool}")),
+        None => line,
+    }
+}
+
+/// The line for an object that has no step, because an installed package won it.
+fn line_for_lost_object(conflict: &Conflict) -> ObjectReport {
+    // A bundle that only carries a copy of a CRD is served as well by its owner's.
+    let outcome = if conflict.rule == ConflictRule::CrdOwner {
+        ObjectOutcome::Retained
+    } else {
+        ObjectOutcome::Skipped
+    };
+    let winner = &conflict.winner;
+    let reason = format!("it is held by the package {winner}, and is taken only by force");
+    ObjectReport::new(&conflict.object, outcome)
+        .because(reason)
+        .with_setting(Some(Setting::Force))
 }

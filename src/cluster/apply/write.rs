@@ -1,54 +1,47 @@
-//! Applies one step, and waits for one object.
+//! Applies one step.
+//!
+//! The manifest gets its apply-time mutations, and becomes the [`desired`] object. That is compared
+//! with the live object, and is written if it differs and no other tool holds it.
 
 use serde_json::Value;
 
-use super::{Applied, Driver, ObjectOutcome, desired};
-use crate::cluster::api::{Collection, MANAGER};
+use super::driver::Driver;
+use super::journal::{Applied, Declined};
+use super::other_tools::OtherTool;
+use super::{ObjectOutcome, desired};
+use crate::cluster::api::Collection;
 use crate::cluster::{Error, live, schema};
 use crate::graph::{Outcome, Reason, mutation};
 use crate::object::{Fields, ObjectId, kinds};
-use crate::plan::installed::Ownership;
-use crate::plan::{Step, rbac};
+use crate::plan::Step;
 
-fn invalid(message: String) -> Error {
-    Error::refused(message, "correct the bundle, and apply it again")
-}
+/// How often discovery is asked for a kind whose CRD is new.
+const DISCOVERY_ATTEMPTS: u32 = 8;
+/// A resource version that no object has. The server ignores it when it creates the object, and
+/// reports a conflict if someone else was faster.
+const VERSION_OF_NO_OBJECT: &str = "1";
 
 impl Driver<'_> {
     pub(super) async fn apply(&self, step: &Step) -> Result<Outcome, Error> {
-        let (id, _slot) = (step.object(), self.slots.acquire().await);
-        if step.outline()["metadata"]["name"].text().is_empty() {
+        let _permit = self.slots.acquire().await;
+        if step.body.metadata("name").text().is_empty() {
             return Err(invalid(
-                "it has no name, so a second run could not find it again".to_owned(),
+                "it has no name, so a second run could not find it again",
             ));
         }
-        // A dry run has not really created what this object needs, so the server cannot judge it.
-        let is_imagined = |(needed, reason): (&ObjectId, Reason)| {
-            let is_new = self
-                .applied(needed)
-                .is_some_and(|applied| applied.outcome != ObjectOutcome::Unchanged);
-            is_new
-                && matches!(
-                    reason,
-                    Reason::Definition | Reason::Namespace | Reason::Mutation
-                )
-        };
-        let is_unverifiable =
-            self.api.is_dry() && self.plan.graph().dependencies(id).any(is_imagined);
-        match self.write_step(step, is_unverifiable).await {
-            Err(Error::Rejected { code: 404, .. } | Error::Refused { .. }) if is_unverifiable => {
-                self.record(
-                    id,
-                    Applied {
-                        live: step.manifest().clone(),
-                        outcome: ObjectOutcome::Created,
-                        left_to: None,
-                    },
-                );
-                Ok(Outcome::Done)
+        match self.write_step(step).await {
+            Err(Error::Rejected { code: 404, .. } | Error::Refused { .. })
+                if self.needs_an_unstored_write(step) =>
+            {
+                let assumed = Applied {
+                    live: step.manifest().clone(),
+                    outcome: ObjectOutcome::Created,
+                    left_to: None,
+                };
+                Ok(self.journal.record_applied(step.object(), assumed))
             }
             // The server may quote what was substituted.
-            Err(Error::Rejected { code, .. }) if self.reads_a_secret(id) => Err(Error::rejected(
+            Err(Error::Rejected { code, .. }) if self.reads_a_secret(step) => Err(Error::rejected(
                 code,
                 "it is refused; the reason may quote a Secret, and is withheld",
             )),
@@ -56,292 +49,59 @@ impl Driver<'_> {
         }
     }
 
-    fn reads_a_secret(&self, id: &ObjectId) -> bool {
-        let annotated = self.steps[id]
-            .body
-            .annotation(mutation::ANNOTATION)
-            .is_some();
-        annotated
-            && self
-                .plan
-                .graph()
-                .dependencies(id)
-                .any(|(source, _)| source.kind == "Secret")
+    /// Whether this is a dry run that has only pretended to write the step's CRD, its Namespace or
+    /// the source of a mutation. The server cannot judge the step then.
+    fn needs_an_unstored_write(&self, step: &Step) -> bool {
+        if !self.api.is_dry() {
+            return false;
+        }
+        for (needed, reason) in self.plan.graph().dependencies(step.object()) {
+            let must_be_stored = matches!(
+                reason,
+                Reason::Definition | Reason::Namespace | Reason::Mutation
+            );
+            if must_be_stored
+                && let Some(applied) = self.journal.applied(needed)
+                && applied.outcome != ObjectOutcome::Unchanged
+            {
+                return true;
+            }
+        }
+        false
     }
 
-    async fn write_step(&self, step: &Step, is_unverifiable: bool) -> Result<Outcome, Error> {
-        let (id, mut manifest) = (step.object(), step.manifest().clone());
-        self.await_installed_dependencies(id).await?;
-        for substitution in mutation::substitutions(id, &manifest).map_err(invalid)? {
-            substitution
-                .make(&self.source(id, &substitution.source).await?, &mut manifest)
-                .map_err(invalid)?;
-        }
-        desired::respell(id, &mut manifest);
-        let api_version = manifest["apiVersion"].text();
-        let is_defined_here = self
-            .plan
-            .graph()
-            .dependencies(id)
-            .any(|(_, reason)| reason == Reason::Definition);
-        let mut attempt = 0;
-        let collection = loop {
-            attempt += 1;
-            match self
-                .api
-                .collection(api_version, id, self.plan.namespace())
-                .await?
-            {
-                Some(collection) => break collection,
-                // Discovery lags a moment behind a new CRD.
-                None if is_defined_here
-                    && !is_unverifiable
-                    && self.api.sleep_before_retry(attempt, 8).await => {}
-                None => {
-                    return Err(invalid(format!(
-                        "the cluster does not serve {} in `{api_version}`",
-                        id.kind
-                    )));
-                }
-            }
-        };
-        // The published schema of a CRD that this run has just changed may still be the old one.
-        let is_typed =
-            kinds::olm_kind(&id.kind).is_some_and(|known| known.typed || !is_defined_here);
+    fn reads_a_secret(&self, step: &Step) -> bool {
+        let has_mutations = step.body.annotation(mutation::ANNOTATION).is_some();
+        let mut dependencies = self.plan.graph().dependencies(step.object());
+        has_mutations && dependencies.any(|(source, _)| source.kind == "Secret")
+    }
+
+    /// Whether the CRD of the step's kind is in the plan's graph, and so may have just changed.
+    fn has_crd_in_graph(&self, step: &Step) -> bool {
+        let mut dependencies = self.plan.graph().dependencies(step.object());
+        dependencies.any(|(_, reason)| reason == Reason::Definition)
+    }
+
+    async fn write_step(&self, step: &Step) -> Result<Outcome, Error> {
+        self.await_installed_dependencies(step).await?;
+        let manifest = self.mutated_manifest(step).await?;
+        let content = desired::object_of(manifest, step.real_id());
+        let api_version = content["apiVersion"].text();
+        let collection = self.discover_collection(step, api_version).await?;
         self.api
-            .until_no_conflict(|| self.reconcile(step, &manifest, &collection, is_typed))
+            .until_no_conflict(|| self.reconcile(step, &content, &collection))
             .await
     }
 
-    async fn reconcile(
-        &self,
-        step: &Step,
-        manifest: &Value,
-        collection: &Collection,
-        is_typed: bool,
-    ) -> Result<Outcome, Error> {
-        let id = step.object();
-        let live = self.api.get(collection, &id.name).await?;
-        if live
-            .as_ref()
-            .is_some_and(|live| !live["metadata"]["deletionTimestamp"].is_null())
-        {
-            return Err(invalid(
-                "it is being deleted; apply again when it is gone".to_owned(),
-            ));
-        }
-        let holder = live
-            .as_ref()
-            .filter(|_| !self.force)
-            .and_then(|live| self.foreign_holder(id, live));
-        let mut object = manifest.clone();
-        self.tie_to_owners(step, &mut object, live.as_ref());
-        if holder.is_none() {
-            desired::stamp(&mut object, manifest);
-        }
-        if let Some(live) = live.as_ref().filter(|_| id.is_crd()) {
-            desired::yield_conversion(&mut object, live);
-        }
-        // The schema is a large download, which an unchanged object seldom needs.
-        let is_satisfied = |object: &Value| {
-            live.as_ref()
-                .is_some_and(|live| live::satisfies(live, object))
-        };
-        let mut unchanged = is_satisfied(&object);
-        if !unchanged && is_typed {
-            schema::conform(self.api, &mut object).await?;
-            unchanged = is_satisfied(&object);
-        }
-        let (live, outcome) = match (live, &holder) {
-            (Some(live), _) if unchanged => (live, ObjectOutcome::Unchanged),
-            (_, Some(holder)) => {
-                return Ok(Outcome::Declined(format!(
-                    "it is held by {holder}; pass --force to take it"
-                )));
-            }
-            (Some(live), None) => {
-                object["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
-                (
-                    self.api.apply(collection, &id.name, &object).await?,
-                    ObjectOutcome::Updated,
-                )
-            }
-            (None, None) => {
-                // A version that no object has: ignored on creation, and a conflict if someone else was faster.
-                object["metadata"]["resourceVersion"] = "1".into();
-                (
-                    self.api.apply(collection, &id.name, &object).await?,
-                    ObjectOutcome::Created,
-                )
-            }
-        };
-        self.record(
-            id,
-            Applied {
-                live,
-                outcome,
-                left_to: holder,
-            },
-        );
-        Ok(Outcome::Done)
-    }
-
-    fn tie_to_owners(&self, step: &Step, object: &mut Value, live: Option<&Value>) {
-        let id = step.object();
-        if !step.is_owned() {
-            return;
-        }
-        if id.namespace.is_some() {
-            let releases = step
-                .holders
-                .iter()
-                .chain(&step.losers)
-                .filter_map(|package| self.plan.release(package));
-            let csvs: Vec<_> = releases
-                .filter_map(|release| self.applied(release.csv.object()))
-                .map(|csv| csv.live)
-                .collect();
-            return desired::add_owners(object, live, &csvs);
-        }
-        // Labels have room for one owner. Packages that share the object must not take turns in them.
-        let others = self
-            .installed
-            .iter()
-            .filter(|(holder, _)| !self.touched.contains(holder));
-        let is_shared = others
-            .filter_map(|(_, other)| other.objects.get(id))
-            .any(|held| held.ownership == Ownership::Holds && held.content == step.content);
-        for (key, ours) in
-            rbac::owner_labels(step.resolving().as_str(), self.plan.namespace()).entries()
-        {
-            let theirs = live
-                .and_then(|live| live["metadata"]["labels"].get(key))
-                .filter(|_| is_shared);
-            object.set(&["metadata", "labels", key], theirs.unwrap_or(ours).clone());
-        }
-    }
-
-    /// Who holds a live object that no `apply` has written.
-    fn foreign_holder(&self, id: &ObjectId, live: &Value) -> Option<String> {
-        let metadata = &live["metadata"];
-        let mut recorded = self
-            .installed
-            .values()
-            .filter_map(|each| each.objects.get(id)?.uid.as_deref());
-        if live::our_fields(live).is_some() || recorded.any(|uid| metadata["uid"] == uid) {
-            return None;
-        }
-        let csv = metadata["ownerReferences"]
-            .items()
-            .iter()
-            .find(|owner| owner["kind"] == kinds::CSV)
-            .map(|owner| &owner["name"]);
-        let managers = metadata["managedFields"]
-            .items()
-            .iter()
-            .filter(|entry| entry["subresource"].is_null());
-        let managers: Vec<_> = managers
-            .map(|entry| entry["manager"].text())
-            .filter(|name| *name != MANAGER)
-            .collect();
-        let marks = [
-            ("the CSV", csv.unwrap_or(&metadata["labels"]["olm.owner"])),
-            (
-                "the Helm release",
-                &metadata["annotations"]["meta.helm.sh/release-name"],
-            ),
-            (
-                "the inventory",
-                &metadata["annotations"]["config.k8s.io/owning-inventory"],
-            ),
-            (
-                "the tool",
-                &metadata["labels"]["app.kubernetes.io/managed-by"],
-            ),
-        ];
-        let named = marks
-            .iter()
-            .find_map(|(what, name)| Some(format!("{what} {}", name.as_str()?)));
-        let written_by = if managers.is_empty() {
-            String::new()
-        } else {
-            format!(" (written by {})", managers.join(", "))
-        };
-        Some(format!(
-            "{}{written_by}",
-            named.as_deref().unwrap_or("another tool")
-        ))
-    }
-
-    /// Where a step's object, or an installed one, lives now. `None` if its kind is no longer served.
-    pub(super) async fn find(&self, id: &ObjectId) -> Result<Option<Collection>, Error> {
-        let recorded = || {
-            self.installed
-                .values()
-                .find_map(|each| each.objects.get(id))
-                .map(|held| held.api_version.as_str())
-        };
-        let written = self
-            .steps
-            .get(id)
-            .map(|step| step.body.api_version())
-            .or_else(recorded)
-            .unwrap_or("v1");
-        let found = self
-            .api
-            .collection(desired::api_version(id, written), id, self.plan.namespace())
-            .await?;
-        if found.is_some() || id.group.is_empty() {
-            return Ok(found);
-        }
-        for version in self.api.api_versions_of(&id.group).await? {
-            if let Some(collection) = self
-                .api
-                .collection(&version, id, self.plan.namespace())
-                .await?
-            {
-                return Ok(Some(collection));
+    /// The graph's state machine waits only for what this run applies.
+    async fn await_installed_dependencies(&self, step: &Step) -> Result<(), Error> {
+        let mut installed = Vec::new();
+        for (needed, reason) in self.plan.graph().dependencies(step.object()) {
+            if reason.is_explicit() && self.plan.step(needed).is_none() {
+                installed.push(needed);
             }
         }
-        Ok(None)
-    }
-
-    async fn source(&self, target: &ObjectId, named: &ObjectId) -> Result<Value, Error> {
-        let is_meant = |id: &ObjectId| {
-            id == named
-                || *id
-                    == ObjectId {
-                        namespace: None,
-                        ..named.clone()
-                    }
-        };
-        let id = self
-            .plan
-            .graph()
-            .dependencies(target)
-            .map(|(id, _)| id)
-            .find(|id| is_meant(id))
-            .unwrap_or(named);
-        let live = match (self.applied(id), self.find(id).await?) {
-            (Some(applied), _) => Some(applied.live),
-            (None, Some(collection)) => self.api.get(&collection, &id.name).await?,
-            (None, None) => None,
-        };
-        live.ok_or_else(|| {
-            invalid(format!(
-                "{id}, which it reads a value from, is not on the cluster"
-            ))
-        })
-    }
-
-    /// The state machine waits only for what this run applies.
-    async fn await_installed_dependencies(&self, id: &ObjectId) -> Result<(), Error> {
-        let explicit = self
-            .plan
-            .graph()
-            .dependencies(id)
-            .filter(|(needed, reason)| reason.is_explicit() && !self.steps.contains_key(needed));
-        for needed in explicit.map(|(needed, _)| needed).collect::<Vec<_>>() {
+        for needed in installed {
             if self.await_ready(needed).await? != Outcome::Done {
                 return Err(invalid(format!(
                     "it depends on the installed {needed}, which is gone or did not become ready"
@@ -351,47 +111,174 @@ impl Driver<'_> {
         Ok(())
     }
 
-    pub(super) async fn await_ready(&self, id: &ObjectId) -> Result<Outcome, Error> {
-        if self.api.is_dry()
-            || self
-                .applied(id)
-                .is_some_and(|applied| live::is_ready(&applied.live))
-        {
-            return Ok(Outcome::Done);
-        }
-        let gone = || Outcome::Failed("it was deleted before it became ready".to_owned());
-        let Some(collection) = self.find(id).await? else {
-            return Ok(gone());
-        };
-        let judge = |object: Option<&Value>| {
-            let Some(object) = object else {
-                return Some(gone());
-            };
-            let names = live::condition(object, "NamesAccepted");
-            if id.is_crd() && names["status"] == "False" {
-                return Some(Outcome::Failed(format!(
-                    "its names are not accepted: {}",
-                    names["message"].text()
+    /// The manifest, with the values that its annotation takes from other objects.
+    async fn mutated_manifest(&self, step: &Step) -> Result<Value, Error> {
+        let mut manifest = step.manifest().clone();
+        let substitutions = mutation::substitutions(step.object(), &manifest).map_err(invalid)?;
+        for substitution in substitutions {
+            let source_id = self.source_in_graph(step, &substitution.source);
+            let Some(source) = self.read_source(source_id).await? else {
+                return Err(invalid(format!(
+                    "{source_id}, which it reads a value from, is not on the cluster"
                 )));
-            }
-            live::is_ready(object).then(|| {
-                // Substitutions read what the object is once it is ready.
-                self.applied(id).into_iter().for_each(|applied| {
-                    self.record(
-                        id,
-                        Applied {
-                            live: object.clone(),
-                            ..applied
-                        },
-                    )
-                });
-                Outcome::Done
-            })
-        };
-        Ok(self
-            .api
-            .watch(&collection, &id.name, judge)
-            .await?
-            .unwrap_or(Outcome::TimedOut))
+            };
+            substitution.make(&source, &mut manifest).map_err(invalid)?;
+        }
+        Ok(manifest)
     }
+
+    /// A `sourceRef` without a namespace gets its target's, but the source may have none.
+    fn source_in_graph<'s>(&'s self, step: &Step, named: &'s ObjectId) -> &'s ObjectId {
+        let mut cluster_scoped = named.clone();
+        cluster_scoped.namespace = None;
+        for (needed, _) in self.plan.graph().dependencies(step.object()) {
+            if needed == named || *needed == cluster_scoped {
+                return needed;
+            }
+        }
+        named
+    }
+
+    async fn read_source(&self, id: &ObjectId) -> Result<Option<Value>, Error> {
+        if let Some(applied) = self.journal.applied(id) {
+            return Ok(Some(applied.live));
+        }
+        match self.collection_of(id).await? {
+            Some(collection) => self.api.get(&collection, &id.name).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn discover_collection(
+        &self,
+        step: &Step,
+        api_version: &str,
+    ) -> Result<Collection, Error> {
+        let id = step.real_id();
+        let namespace = self.plan.namespace();
+        // Discovery lags a moment behind a new CRD.
+        let may_appear = self.has_crd_in_graph(step) && !self.needs_an_unstored_write(step);
+        let api = self.api;
+        for attempt in 1.. {
+            if let Some(collection) = api.collection(api_version, id, namespace).await? {
+                return Ok(collection);
+            }
+            if !may_appear || !api.sleep_before_retry(attempt, DISCOVERY_ATTEMPTS).await {
+                break;
+            }
+        }
+        Err(invalid(format!(
+            "the cluster does not serve {} in `{api_version}`",
+            id.kind
+        )))
+    }
+
+    /// One attempt to give the live object this content. It is a conflict if someone else writes
+    /// the object meanwhile.
+    async fn reconcile(
+        &self,
+        step: &Step,
+        content: &Value,
+        collection: &Collection,
+    ) -> Result<Outcome, Error> {
+        let id = step.real_id();
+        let Some(live) = self.api.get(collection, &id.name).await? else {
+            return self.create(step, content, collection).await;
+        };
+        if !live["metadata"]["deletionTimestamp"].is_null() {
+            return Err(invalid("it is being deleted; apply again when it is gone"));
+        }
+
+        let other_tool = self.tool_to_yield_to(id, &live);
+        let mut object = content.clone();
+        self.tie_to_owners(step, &mut object, Some(&live));
+        // Another tool's object lacks our marks, and counts as equal without them.
+        if other_tool.is_none() {
+            desired::mark_as_applied(&mut object, content);
+        }
+        if id.is_crd() {
+            desired::keep_conversion_webhook(&mut object, &live);
+        }
+
+        // The schema is a large download, which an unchanged object seldom needs.
+        let mut is_unchanged = live::satisfies(&live, &object);
+        if !is_unchanged {
+            self.fit_to_schema(step, &mut object).await?;
+            is_unchanged = live::satisfies(&live, &object);
+        }
+        if is_unchanged {
+            let unchanged = Applied {
+                live,
+                outcome: ObjectOutcome::Unchanged,
+                left_to: other_tool,
+            };
+            return Ok(self.journal.record_applied(id, unchanged));
+        }
+        if let Some(tool) = other_tool {
+            return Ok(self.journal.record_declined(id, Declined::HeldBy(tool)));
+        }
+        object["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
+        self.send(id, &object, collection, ObjectOutcome::Updated)
+            .await
+    }
+
+    async fn create(
+        &self,
+        step: &Step,
+        content: &Value,
+        collection: &Collection,
+    ) -> Result<Outcome, Error> {
+        let mut object = content.clone();
+        self.tie_to_owners(step, &mut object, None);
+        desired::mark_as_applied(&mut object, content);
+        self.fit_to_schema(step, &mut object).await?;
+        object["metadata"]["resourceVersion"] = VERSION_OF_NO_OBJECT.into();
+        self.send(step.real_id(), &object, collection, ObjectOutcome::Created)
+            .await
+    }
+
+    async fn send(
+        &self,
+        id: &ObjectId,
+        object: &Value,
+        collection: &Collection,
+        outcome: ObjectOutcome,
+    ) -> Result<Outcome, Error> {
+        let written = Applied {
+            live: self.api.apply(collection, &id.name, object).await?,
+            outcome,
+            left_to: None,
+        };
+        Ok(self.journal.record_applied(id, written))
+    }
+
+    /// Drops what the server would drop if OLM sent the object. A kind that OLM does not run is
+    /// left for the server to judge.
+    async fn fit_to_schema(&self, step: &Step, object: &mut Value) -> Result<(), Error> {
+        let Some(kind) = kinds::olm_kind(&step.real_id().kind) else {
+            return Ok(());
+        };
+        // The published schema of a CRD that this run has just changed may still be the old one.
+        if !kind.typed && self.has_crd_in_graph(step) {
+            return Ok(());
+        }
+        schema::fit(self.api, object).await
+    }
+
+    /// Whoever holds a live object that no `apply` has written, unless it is to be taken by force.
+    fn tool_to_yield_to(&self, id: &ObjectId, live: &Value) -> Option<OtherTool> {
+        let uid = live["metadata"]["uid"].text();
+        let is_recorded = self
+            .records_of(id)
+            .iter()
+            .any(|record| record.object.uid.as_deref() == Some(uid));
+        if self.force || is_recorded || live::our_fields(live).is_some() {
+            return None;
+        }
+        Some(OtherTool::holding(live))
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::refused(message, "correct the bundle, and apply it again")
 }
