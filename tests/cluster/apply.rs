@@ -23,18 +23,16 @@ pub fn outcome(ran: &Ran, object: &str) -> String {
 }
 
 fn workloads(draft: Draft, resources: &str) -> Draft {
-    ["Deployment", "StatefulSet"].into_iter().fold(
-        draft.csv(&format!("{CONTAINER}/resources"), resources),
-        |draft, kind| {
-            let mut spec = workload_spec();
-            set(
-                &mut spec,
-                "/template/spec/containers/0/resources",
-                yaml(resources),
-            );
-            draft.ships(kind, "work", &format!("spec: {spec}"))
-        },
-    )
+    let mut spec = workload_spec();
+    set(
+        &mut spec,
+        "/template/spec/containers/0/resources",
+        yaml(resources),
+    );
+    draft
+        .csv(&format!("{CONTAINER}/resources"), resources)
+        .ships("Deployment", "work", &format!("spec: {spec}"))
+        .ships("StatefulSet", "work", &format!("spec: {spec}"))
 }
 
 #[test]
@@ -368,6 +366,10 @@ fn what_another_package_or_tool_holds_takes_force() {
         ]);
         assert_eq!(values(), ["first", "theirs"].map(Value::from));
     }
+    space
+        .run_with("apply -o json", &second)
+        .exits(1)
+        .says(&["taken only by force (--force)"]);
     space.run_with("apply --force", &second).exits(0);
     assert_eq!(values(), ["second", "ours"].map(Value::from));
     space
@@ -407,4 +409,23 @@ fn concurrent_runs_leave_whole_inventories() {
         ["configmaps", "roles", "clusterserviceversions"].map(|plural| space.list(plural).len()),
         [0; 3]
     );
+}
+
+#[test]
+fn keys_in_another_letter_case_are_applied_as_olm_reads_them() {
+    let space = space!("lettercase");
+    let rules = "Rules: [{APIGroups: [''], Resources: [pods], VERBS: [get]}]";
+    let settings =
+        yaml("{apiVersion: v1, kind: ConfigMap, metadata: {Name: settings}, Data: {A: b}}");
+    let draft = space
+        .draft("1.0.0")
+        .ships("Role", "reader", rules)
+        .ships("Secret", "key", "StringData: {a: a}")
+        .with(settings);
+    space.run_with("apply", &draft).exits(0);
+    let expected = yaml("[{apiGroups: [''], resources: [pods], verbs: [get]}]");
+    assert_eq!(space.get("roles/reader")["rules"], expected);
+    assert_eq!(space.get("secrets/key")["data"], json!({"a": "YQ=="}));
+    assert_eq!(space.get("configmaps/settings")["data"], json!({"A": "b"}));
+    space.writes_nothing(|| space.run_with("apply", &draft).exits(0));
 }

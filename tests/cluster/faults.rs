@@ -15,12 +15,11 @@ use crate::support::{Dice, yaml};
 /// Runs the command, and kills it or the server just after its write number `fatal` has arrived.
 /// Returns whether it came that far.
 fn crash(space: &Space<'static>, line: &str, fatal: usize, of_server: bool) -> bool {
-    let (server, writes, child) = (
-        space.server,
-        Arc::new(AtomicUsize::new(0)),
-        Arc::new(Mutex::new(None::<Child>)),
-    );
-    let (counted, victim) = (writes.clone(), child.clone());
+    let server = space.server;
+    let writes = Arc::new(AtomicUsize::new(0));
+    let child = Arc::new(Mutex::new(None::<Child>));
+    let counted = writes.clone();
+    let victim = child.clone();
     let address = proxy::serve(move |request| {
         let before = counted.fetch_add(usize::from(request.method != "GET"), Ordering::SeqCst);
         let response = (before < fatal).then(|| request.forward(&server.url));
@@ -156,7 +155,8 @@ fn apply_killed_fifty_times_always_ends_in_the_same_state() {
             draft.ships("ConfigMap", own, "").write(&space.scratch, own)
         )
     };
-    let (old, new) = (version("1.0.0", "old"), version("2.0.0", "new"));
+    let old = version("1.0.0", "old");
+    let new = version("2.0.0", "new");
     let finish = |line: &str| drop(space.run(&line.replace("2s", "2m")).exits(0));
     let reset = || {
         space.run("apply --remove crash").exits(0);
@@ -178,8 +178,11 @@ fn apply_killed_fifty_times_always_ends_in_the_same_state() {
             [1, 0, 0, 0, 0]
         );
     };
-    [&old, &new].into_iter().for_each(|line| finish(line));
-    let (expected, mut dice, mut crashes) = (state(&space), Dice(7), 0);
+    finish(&old);
+    finish(&new);
+    let expected = state(&space);
+    let mut dice = Dice(7);
+    let mut crashes = 0;
     while crashes < 50 {
         reset();
         let of_server = crashes % 10 == 9;
@@ -201,9 +204,10 @@ fn apply_killed_fifty_times_always_ends_in_the_same_state() {
 #[test]
 fn what_a_crashed_run_created_is_pruned_by_another_version() {
     let space = space!("orphan");
-    let abandoned = (0..6).fold(space.draft("1.0.0"), |draft, index| {
-        draft.ships("Role", &format!("abandoned{index}"), "")
-    });
+    let mut abandoned = space.draft("1.0.0");
+    for index in 0..6 {
+        abandoned = abandoned.ships("Role", &format!("abandoned{index}"), "");
+    }
     assert!(crash(
         &space,
         &format!("apply {}", abandoned.write(&space.scratch, "abandoned")),
@@ -218,15 +222,11 @@ fn what_a_crashed_run_created_is_pruned_by_another_version() {
 #[test]
 fn overload_conflicts_and_ended_watches_are_ridden_out() {
     let space = space!("flaky");
-    let (server, seen, watches) = (
-        space.server,
-        Mutex::new(std::collections::HashMap::<String, usize>::new()),
-        Arc::new(AtomicUsize::new(0)),
-    );
-    let (watched, status) = (
-        watches.clone(),
-        space.path("clusterserviceversions/flaky.v1.0.0/status"),
-    );
+    let server = space.server;
+    let seen = Mutex::new(std::collections::HashMap::<String, usize>::new());
+    let watches = Arc::new(AtomicUsize::new(0));
+    let watched = watches.clone();
+    let status = space.path("clusterserviceversions/flaky.v1.0.0/status");
     let address = proxy::serve(move |request| {
         if request.path.contains("watch=true") {
             if watched.fetch_add(1, Ordering::SeqCst) == 2 {
@@ -319,10 +319,8 @@ fn the_documented_rights_are_enough_and_their_lack_is_explained() {
 fn a_cluster_that_cannot_be_used_gets_one_clear_message() {
     let Some(server) = Server::bare() else { return };
     let space = server.space("bare");
-    let (draft, working) = (
-        space.draft("1.0.0"),
-        server.kubeconfig(&server.url, "bare", "bare", true),
-    );
+    let draft = space.draft("1.0.0");
+    let working = server.kubeconfig(&server.url, "bare", "bare", true);
     for command in ["submit", "apply"] {
         space
             .run_with(command, &draft)

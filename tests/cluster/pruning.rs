@@ -1,6 +1,6 @@
 //! Upgrades and removals, with the garbage collector running.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::apply::outcome;
 use crate::server::{CRDS, Space, space};
@@ -31,23 +31,17 @@ fn retire(space: &Space<'_>, csv: &str) {
 #[test]
 fn an_upgrade_prunes_what_it_should_and_survives_the_old_csv() {
     let space = space!("prune");
-    let (definition, keep) = (
-        format!("{CRDS}/widgets.{}", space.group()),
-        "metadata: {annotations: {cli-utils.sigs.k8s.io/on-remove: keep}}",
-    );
-    let old = ["obsolete", "same", "recreated"]
-        .iter()
-        .fold(space.draft("1.0.0"), |draft, name| {
-            draft.ships("ConfigMap", name, "")
-        });
-    space
-        .run_with(
-            "apply",
-            &old.ships("ConfigMap", "kept", keep)
-                .ships("ClusterRole", "prune", "")
-                .owning(crd(&space.group())),
-        )
-        .exits(0);
+    let definition = format!("{CRDS}/widgets.{}", space.group());
+    let keep = "metadata: {annotations: {cli-utils.sigs.k8s.io/on-remove: keep}}";
+    let old = space
+        .draft("1.0.0")
+        .ships("ConfigMap", "obsolete", "")
+        .ships("ConfigMap", "same", "")
+        .ships("ConfigMap", "recreated", "")
+        .ships("ConfigMap", "kept", keep)
+        .ships("ClusterRole", "prune", "")
+        .owning(crd(&space.group()));
+    space.run_with("apply", &old).exits(0);
     space.server.create(
         &space.path("widgets"),
         &json!({"apiVersion": format!("{}/v1", space.group()), "kind": "Widget", "metadata": {"name": "data"}}),
@@ -75,17 +69,13 @@ fn an_upgrade_prunes_what_it_should_and_survives_the_old_csv() {
         outcomes.map(|object| outcome(&ran, object)),
         ["pruned", "pruned", "retained", "retained"]
     );
+    assert!(ran.json().to_string().contains("(--prune all)"));
     assert_eq!(
         space.get("clusterserviceversions/prune.v2.0.0")["spec"]["replaces"],
         "prune.v1.0.0"
     );
-    assert_eq!(
-        (
-            space.list("roles").len(),
-            space.list("clusterserviceversions").len()
-        ),
-        (1, 2)
-    );
+    assert_eq!(space.list("roles").len(), 1);
+    assert_eq!(space.list("clusterserviceversions").len(), 2);
 
     retire(&space, "prune.v1.0.0");
     for needed in [
@@ -202,4 +192,99 @@ fn an_inventory_of_a_later_format_is_not_touched() {
     space
         .server
         .delete(&space.path("configmaps/installplan-inventory-future"));
+}
+
+/// The path of the ConfigMap that holds the inventory of the space's own package.
+fn inventory_path(space: &Space<'_>) -> String {
+    space.path(&format!("configmaps/installplan-inventory-{}", space.name))
+}
+
+fn read_inventory(space: &Space<'_>) -> Value {
+    let config_map = space.server.get(&inventory_path(space));
+    serde_json::from_str(config_map["data"]["inventory.json"].as_str().unwrap()).unwrap()
+}
+
+/// The groups under which the inventory lists an object of this name.
+fn recorded_groups(space: &Space<'_>, name: &str) -> Vec<Value> {
+    let mut groups = Vec::new();
+    for entry in read_inventory(space)["objects"].as_array().unwrap() {
+        if entry["object"]["name"] == name {
+            groups.push(entry["object"]["group"].clone());
+        }
+    }
+    groups
+}
+
+/// Installs the Role `reader` from a manifest with the wrong `apiVersion`.
+fn install_role_in_the_core_group(space: &Space<'_>) {
+    let mut role = object("Role", "reader", "");
+    role["apiVersion"] = json!("v1");
+    space
+        .run_with("apply", &space.draft("1.0.0").with(role))
+        .exits(0);
+}
+
+/// Upgrades to a version with the right `apiVersion`, and expects the very same Role afterwards.
+fn assert_role_survives_correction(space: &Space<'_>) {
+    let uid = space.get("roles/reader")["metadata"]["uid"].take();
+    assert!(uid.is_string());
+    let corrected = space.draft("2.0.0").ships("Role", "reader", "");
+    space.run_with("apply", &corrected).exits(0);
+    assert_eq!(space.get("roles/reader")["metadata"]["uid"], uid);
+    assert_eq!(
+        recorded_groups(space, "reader"),
+        ["rbac.authorization.k8s.io"]
+    );
+    space.writes_nothing(|| space.run_with("apply", &corrected).exits(0));
+}
+
+#[test]
+fn a_corrected_api_version_prunes_nothing() {
+    let space = space!("corrected");
+    install_role_in_the_core_group(&space);
+    assert_eq!(
+        recorded_groups(&space, "reader"),
+        ["rbac.authorization.k8s.io"]
+    );
+    assert_role_survives_correction(&space);
+}
+
+#[test]
+fn an_inventory_with_stated_identities_is_filed_anew() {
+    let space = space!("refiled");
+    install_role_in_the_core_group(&space);
+    // The first release recorded the group that the manifest stated.
+    let mut inventory = read_inventory(&space);
+    for entry in inventory["objects"].as_array_mut().unwrap() {
+        if entry["object"]["name"] == "reader" {
+            entry["object"]["group"] = json!("");
+        }
+    }
+    let patch = json!({"data": {"inventory.json": inventory.to_string()}});
+    space.server.patch(&inventory_path(&space), &patch);
+    assert_eq!(recorded_groups(&space, "reader"), [""]);
+    assert_role_survives_correction(&space);
+}
+
+#[test]
+fn a_custom_resource_is_the_same_object_once_its_crd_is_installed() {
+    let space = space!("consumer");
+    let widget = json!({
+        "apiVersion": format!("{}/v1", space.group()),
+        "kind": "Widget",
+        "metadata": {"name": "default"},
+    });
+    let provider = Draft::new("provider", "1.0.0").owning(crd(&space.group()));
+    let provider = provider.write(&space.scratch, "provider");
+    let old = space.draft("1.0.0").with(widget.clone());
+    space.run_with(&format!("apply {provider}"), &old).exits(0);
+    let uid = space.get("widgets/default")["metadata"]["uid"].take();
+    assert!(uid.is_string());
+
+    // Without the provider's bundle, only its inventory says that a Widget has a namespace.
+    let new = space.draft("2.0.0").with(widget);
+    space.run_with("apply", &new).exits(0);
+    assert_eq!(space.get("widgets/default")["metadata"]["uid"], uid);
+    assert_eq!(recorded_groups(&space, "default").len(), 1);
+    space.writes_nothing(|| space.run_with("apply", &new).exits(0));
 }
