@@ -8,9 +8,11 @@ use super::{
 };
 use crate::Planner;
 use crate::cli::args::cluster::{Apply, Prune, ReportFormat};
+use crate::cli::flags;
 use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::render::findings::snippets;
 use crate::cli::{Exit, Failure, render, terminal};
+use crate::cluster::ApplyReport;
 use crate::yaml::json;
 
 pub(in crate::cli) fn apply(args: &Apply) -> Result<Exit, Failure> {
@@ -40,7 +42,7 @@ pub(in crate::cli) fn apply(args: &Apply) -> Result<Exit, Failure> {
             BundlesOrPlan::Plan(plan) => cluster.apply_plan(&planner, plan, progress).await,
         };
         bar.finish_and_clear();
-        let report = report?;
+        let report = with_flags(report?);
         terminal::note(&snippets(&report.findings));
         print_warnings(&report.warnings);
         match args.output {
@@ -59,4 +61,15 @@ pub(in crate::cli) fn apply(args: &Apply) -> Result<Exit, Failure> {
         ));
         Ok(Exit::no_if(!report.complete))
     })
+}
+
+/// The report as the command shows it, with the flags in its hints and reasons.
+fn with_flags(mut report: ApplyReport) -> ApplyReport {
+    report.findings = flags::findings_with_flags(&report.findings);
+    for line in &mut report.objects {
+        if let Some(reason) = &mut line.reason {
+            *reason = flags::with_flags(reason, &line.settings);
+        }
+    }
+    report
 }
