@@ -24,7 +24,7 @@ const SERVER_METADATA: [&str; 6] = [
 /// The object that OLM would send for a manifest, in the form in which the server stores it.
 pub(super) fn object_of(manifest: Value, real_id: &ObjectId) -> Value {
     let mut object = if kinds::has_go_type(&real_id.kind) {
-        View::of(&manifest).value().clone()
+        View::of(&manifest).into_value()
     } else {
         // OLM sends it as it is written, and the server may know fields that our tables lack.
         manifest

@@ -75,6 +75,10 @@ impl View {
         &self.value
     }
 
+    pub fn into_value(self) -> Value {
+        self.value
+    }
+
     pub fn misfits(&self) -> &[Misfit] {
         &self.misfits
     }
