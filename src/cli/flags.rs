@@ -11,7 +11,7 @@ fn flag(setting: Setting) -> &'static str {
         Setting::Each => "--each",
         Setting::FollowSymlinks => "--follow-symlinks",
         Setting::Force => "--force",
-        Setting::FullDiff => "--full",
+        Setting::FullDiff => "diff --full",
         Setting::Installed => "--installed",
         Setting::KubeVersion => "--kube-version",
         Setting::Kubeconfig => "--kubeconfig",

@@ -40,9 +40,6 @@ impl Exit {
     }
 }
 
-/// What a command returns: its answer, or the reason why it has none.
-type Outcome = Result<Exit, Failure>;
-
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;

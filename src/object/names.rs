@@ -120,7 +120,8 @@ fn is_label_name(text: &str) -> bool {
 }
 
 fn is_data_key(text: &str) -> bool {
-    // A key becomes a file name in a volume, where `..` starts the names of the kubelet's own files.
+    // A key becomes a file name in a volume, where `..` starts the names of the kubelet's own
+    // files.
     if text.is_empty() || text.len() > 253 || text == "." || text.starts_with("..") {
         return false;
     }

@@ -167,7 +167,8 @@ impl<'a> StepBuilder<'a> {
             document: object.place.document + 1,
         };
         let mut step = Step::new(manifest, &self.owner, origin, object.place.clone());
-        // The namespace of any other kind depends on CRDs, which a reader of the reference may lack.
+        // The namespace of any other kind depends on CRDs, which a reader of the reference may
+        // lack.
         let has_fixed_scope = built_in_scope(&id.group, &id.kind).is_some();
         let olm_finds_it = self.selected.bundle.0.olm_can_rebuild && object.seen_by_olm;
         step.rebuildable = olm_finds_it && has_fixed_scope && !lost_annotation;

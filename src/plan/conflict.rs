@@ -216,7 +216,8 @@ impl Resolution {
         }
         self.report_conflict(&object, &sharers, &losers);
 
-        // If only an installed package outside the plan wants the winning content, there is no step.
+        // If only an installed package outside the plan wants the winning content, there is no
+        // step.
         let Some(first_in_plan) = sharers.iter().find(|claim| !claim.steps.is_empty()) else {
             return;
         };

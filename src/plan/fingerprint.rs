@@ -1,6 +1,7 @@
 //! The hasher: ordered steps become the plan's fingerprint.
 //!
-//! docs/fingerprint.md specifies the encoding. Users store fingerprints, so no byte of it can change.
+//! docs/fingerprint.md specifies the encoding. Users store fingerprints, so no byte of it can
+//! change.
 
 use std::fmt;
 use std::str::FromStr;

@@ -186,7 +186,8 @@ impl Step {
         self.place.locate(at, finding)
     }
 
-    /// Settles the scope of the real identity, once the CRDs of all packages are known.
+    /// Settles the scope of a custom resource, once the CRDs of all packages are known. An object
+    /// of a built-in kind has had its real identity from the start.
     pub(super) fn settle_scope(&mut self, scopes: &Scopes, namespace: &str) {
         self.real_id = scopes.real_id(&self.real_id, namespace);
     }

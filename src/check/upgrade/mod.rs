@@ -12,7 +12,7 @@ mod schema;
 use std::collections::HashMap;
 
 use super::Subject;
-use crate::object::{ObjectId, Scopes};
+use crate::object::ObjectId;
 use crate::plan::{BundleSteps, Step};
 
 pub(super) const RULES: &[fn(&Subject<'_>, &BundleSteps)] = &[
@@ -49,19 +49,11 @@ fn updates<'s>(subject: &Subject<'s>, old: &'s BundleSteps, kinds: &[&str]) -> V
     let mut updates = Vec::new();
     for new in &subject.new.steps {
         if kinds.contains(&new.real_id().kind.as_str())
-            && let Some(&old) = installed.get(&settled_id(subject, new))
+            && let Some(&old) = installed.get(new.real_id())
             && old.content != new.content
         {
             updates.push(Update { old, new });
         }
     }
     updates
-}
-
-/// The real identity of a new step, to compare with an installed one.
-///
-/// Planning settles scopes only after the rules have run. The rules pair objects of built-in kinds
-/// alone, whose scopes need no CRD.
-fn settled_id(subject: &Subject<'_>, step: &Step) -> ObjectId {
-    Scopes::default().real_id(step.real_id(), subject.namespace)
 }

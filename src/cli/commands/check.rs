@@ -11,12 +11,12 @@ use crate::check::Checker;
 use crate::cli::args::{Check, Denied};
 use crate::cli::flags::findings_with_flags;
 use crate::cli::render::report::Report;
-use crate::cli::{Exit, Failure, Outcome, terminal};
+use crate::cli::{Exit, Failure, terminal};
 use crate::finding::{self, Code, Finding, Severity};
 use crate::object::PackageName;
 use crate::{Bundle, Loader, Planner};
 
-pub(in crate::cli) fn run(args: &Check) -> Outcome {
+pub(in crate::cli) fn run(args: &Check) -> Result<Exit, Failure> {
     let loader = args.bundles.reading.loader();
     let planning = &args.bundles.planning;
     let sources = &args.bundles.sources;

@@ -111,10 +111,20 @@ fn a_value_of_the_wrong_type_is_reported_and_kept() {
 fn a_schema_keeps_the_case_of_its_properties_and_defaults() {
     let crd = |schema| {
         let version = json!({"schema": {"openAPIV3Schema": schema}});
-        json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": kinds::CRD, "spec": {"versions": [version]}})
+        json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": kinds::CRD,
+            "spec": {"versions": [version]},
+        })
     };
-    let written = json!({"Properties": {"Type": {"Type": "array", "Items": {"default": {"Type": null}}}}, "additionalProperties": false});
-    let decoded = json!({"properties": {"Type": {"type": "array", "items": {"default": {"Type": null}}}}, "additionalProperties": false});
+    let written = json!({
+        "Properties": {"Type": {"Type": "array", "Items": {"default": {"Type": null}}}},
+        "additionalProperties": false,
+    });
+    let decoded = json!({
+        "properties": {"Type": {"type": "array", "items": {"default": {"Type": null}}}},
+        "additionalProperties": false,
+    });
     let view = View::of(&crd(written));
     assert_eq!(view.value(), &crd(decoded));
     assert_eq!(view.misfits(), []);

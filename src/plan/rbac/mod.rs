@@ -1,7 +1,7 @@
 //! The accounts, roles and bindings that OLM generates from a CSV's permissions.
 //!
-//! Their names and labels hold hashes of Go's JSON. A step by reference fails on a name that differs
-//! by one character, so [`go_json`] and [`hash`] must agree with OLM on every byte.
+//! Their names and labels hold hashes of Go's JSON. A step by reference fails on a name that
+//! differs by one character, so [`go_json`] and [`hash`] must agree with OLM on every byte.
 
 mod go_json;
 mod hash;

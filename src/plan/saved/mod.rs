@@ -1,8 +1,8 @@
 //! Reads an InstallPlan back, ours or OLM's own, and works out again what it would do.
 //!
 //! Each entry of `status.plan` becomes a step: [`steps`] reads an inline one, and [`reference`]
-//! rebuilds one from its bundle's ConfigMap as OLM would. The steps are then ordered and hashed like
-//! those of a new plan, so the fingerprint never comes from an annotation.
+//! rebuilds one from its bundle's ConfigMap as OLM would. The steps are then ordered and hashed
+//! like those of a new plan, so the fingerprint never comes from an annotation.
 
 mod reference;
 pub(super) mod steps;
@@ -22,8 +22,8 @@ use crate::yaml::json;
 use reference::{Rebuilder, Reference};
 
 impl Plan {
-    /// Reads an InstallPlan that is in memory, with the ConfigMaps that its steps refer to. They can
-    /// be kube's and k8s-openapi's types, or JSON values. A plan with inline steps needs none.
+    /// Reads an InstallPlan that is in memory, with the ConfigMaps that its steps refer to. They
+    /// can be kube's and k8s-openapi's types, or JSON values. A plan with inline steps needs none.
     ///
     /// A plan that carries a fingerprint, and whose steps do not match it, is an error.
     ///

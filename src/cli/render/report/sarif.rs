@@ -6,6 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::message_with_hint;
+use crate::cli::flags::with_flags;
 use crate::yaml::json;
 use crate::{Code, Finding};
 
@@ -39,7 +40,7 @@ fn rule(code: Code) -> Value {
     json!({
         "id": code,
         "shortDescription": {"text": code.summary()},
-        "fullDescription": {"text": code.explanation()},
+        "fullDescription": {"text": with_flags(code.explanation(), code.settings())},
         "defaultConfiguration": {"level": code.severity()},
     })
 }
