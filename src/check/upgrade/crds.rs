@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Update, schema, settled_id, updates};
+use super::{Update, schema, updates};
 use crate::check::Subject;
 use crate::check::cursor::Cursor;
 use crate::check::subject::steps_of_kind;
@@ -14,7 +14,7 @@ use crate::plan::{BundleSteps, Step};
 pub(super) fn crd_dropped(subject: &Subject<'_>, old: &BundleSteps) {
     for crd in steps_of_kind(old, kinds::CRD) {
         let id = crd.real_id();
-        if steps_of_kind(subject.new, kinds::CRD).any(|new| settled_id(subject, new) == *id) {
+        if steps_of_kind(subject.new, kinds::CRD).any(|new| new.real_id() == id) {
             continue;
         }
         subject.csv(Code::CrdDropped).fail(
