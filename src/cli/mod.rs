@@ -1,8 +1,8 @@
 //! The command line: arguments, rendering and exit codes. Not part of the library's API.
 //!
-//! [`args`] parses the command line, and [`run`] calls the command's function in [`commands`].
-//! That reads its bundles and plans through [`inputs`], calls the library, has [`render`] turn the
-//! result into text, and writes it through [`terminal`]. It returns an [`Exit`] or a [`Failure`].
+//! `args` parses the command line, and `run` calls the command's function in `commands`.
+//! That reads its bundles and plans through `inputs`, calls the library, has `render` turn the
+//! result into text, and writes it through `terminal`. It returns an `Exit` or a `Failure`.
 
 mod args;
 mod commands;
