@@ -19,7 +19,7 @@
 //!
 //! 1. Write a function that finds one thing and is named for it. Its comment says why that fails.
 //! 2. List it in the `RULES` of its module.
-//! 3. If no [`Code`](crate::Code) fits, add one, and describe it in `docs/findings.md`.
+//! 3. If no [`Code`](crate::Code) fits, add one as the top of `finding/code.rs` says.
 //! 4. Add a fault and a near miss to the table in `tests/offline/rules.rs`, or to
 //!    `tests/data/faults` if an API server can confirm them.
 

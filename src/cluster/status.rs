@@ -129,7 +129,10 @@ impl InstallPlanStatus {
             Phase::Complete => false,
             _ => self.complaint().is_some(),
         };
-        is_in_trouble.then(|| self.describe())
+        if !is_in_trouble {
+            return None;
+        }
+        Some(self.describe())
     }
 
     /// The first step that OLM has not got past.

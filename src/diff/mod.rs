@@ -14,7 +14,7 @@ mod removals;
 mod rights;
 mod updates;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -147,9 +147,11 @@ pub(crate) fn paired_releases<'p>(old: &'p Plan, new: &'p Plan) -> Vec<(&'p Rele
 /// What is created or updated, in the new plan's order, and then what only the old plan has.
 fn object_changes(old: &Plan, new: &Plan, permissions: &Permissions) -> Vec<Change> {
     let upgrade = Upgrade::new(old, new);
-    let mut unpaired: BTreeMap<ObjectId, &Step> = BTreeMap::new();
+    // An object that is shipped under two groups has two steps, which are paired in their order.
+    let mut unpaired: BTreeMap<ObjectId, VecDeque<&Step>> = BTreeMap::new();
     for step in old.steps() {
-        unpaired.insert(upgrade.real_id_of_old(step), step);
+        let steps_of_object = unpaired.entry(upgrade.real_id_of_old(step)).or_default();
+        steps_of_object.push_back(step);
     }
     // A CSV is the one object that continues under another name.
     let mut old_csvs: BTreeMap<&ObjectId, ObjectId> = BTreeMap::new();
@@ -161,7 +163,7 @@ fn object_changes(old: &Plan, new: &Plan, permissions: &Permissions) -> Vec<Chan
     let mut changes = Vec::new();
     for step in new.steps() {
         let old_id = old_csvs.get(step.object()).unwrap_or(step.real_id());
-        let old_step = unpaired.remove(old_id);
+        let old_step = unpaired.get_mut(old_id).and_then(VecDeque::pop_front);
         if is_shown_as_permissions(step) && old_step.is_none_or(is_shown_as_permissions) {
             continue;
         }
@@ -171,10 +173,14 @@ fn object_changes(old: &Plan, new: &Plan, permissions: &Permissions) -> Vec<Chan
         }
     }
 
+    let left: BTreeSet<&ObjectId> = unpaired
+        .values()
+        .flatten()
+        .map(|step| step.object())
+        .collect();
     let mut dropped = Vec::new();
     for step in old.steps() {
-        let is_unpaired = unpaired.contains_key(&upgrade.real_id_of_old(step));
-        if is_unpaired && !is_shown_as_permissions(step) {
+        if left.contains(step.object()) && !is_shown_as_permissions(step) {
             dropped.push(step);
         }
     }

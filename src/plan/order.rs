@@ -1,8 +1,8 @@
 //! The ordering stage: CSVs, then CRDs, then the rest by kind, namespace and name.
 //!
 //! That plain order is [`ObjectId::plain_order`]. A dependency can hold a step back, so the next
-//! step is always the smallest one whose dependencies are all placed. The [`Graph`] does that sort
-//! when it is built, once for applying and for pruning.
+//! step is always the smallest one whose dependencies are all placed. `graph/order.rs` does that
+//! sort when the [`Graph`] is built, once for applying and for pruning.
 
 use std::collections::HashMap;
 

@@ -138,3 +138,16 @@ fn misspelled_keys_count_for_a_bundle_and_keep_its_released_fingerprint() {
     let released = "sha256:3f0eb2c03893f87ec9df1a178d947c7061a2d226d1abcabf48563ee366f83120";
     assert_eq!(plan_of(&bundle).fingerprint().to_string(), released);
 }
+
+#[test]
+fn a_plan_with_two_steps_for_one_object_equals_itself() {
+    let twice = Draft::new("p", "1.0.0")
+        .with(role("v1", "rules: [{verbs: [get]}]"))
+        .with(role(&format!("{RBAC}/v1"), "rules: [{verbs: [list]}]"));
+    let plan = plan_of(&twice.bundle());
+    let readers = objects(&plan)
+        .into_iter()
+        .filter(|name| name == "Role/reader");
+    assert_eq!(readers.count(), 2);
+    assert!(installplan::diff::Diff::between(&plan, &plan).is_empty());
+}

@@ -5,8 +5,8 @@
 //! fields that it does not know. It sends other kinds as they are, and the server then drops
 //! unknown fields too, but matches keys exactly.
 //!
-//! Whatever judges, compares or writes an object reads its [`View`]. A step's manifest and its
-//! fingerprint keep the author's spelling.
+//! Whatever judges, compares or writes an object reads its [`View`]. What is hashed keeps the
+//! author's spelling: a step's manifest, and the links between steps, which decide their order.
 
 mod decode;
 mod go_types;

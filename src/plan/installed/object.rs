@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::graph::Reason;
 use crate::graph::links::{self, Link};
-use crate::object::{Digest, GroupKind, Scope};
+use crate::object::{Digest, GroupKind, Scope, View};
 use crate::plan::{Release, Step};
 
 /// What a package has to do with an object.
@@ -56,7 +56,8 @@ pub(crate) struct InstalledObject {
 
 impl InstalledObject {
     pub fn of(step: &Step, release: &Release, ownership: Ownership) -> Self {
-        let mut needs = links::stated(step.object(), step.outline(), &mut Vec::new());
+        let view = View::of(step.outline());
+        let mut needs = links::stated(step.real_id(), view.value(), &mut Vec::new());
         if step.is_owned() && ownership == Ownership::Holds {
             needs.push(Link {
                 to: release.csv.real_id().clone(),
@@ -70,7 +71,7 @@ impl InstalledObject {
             ownership,
             declared: release.owns(step.object()),
             generated: step.is_generated(),
-            keep: is_annotated_to_keep(&step.body.metadata("annotations")),
+            keep: is_annotated_to_keep(&view.value()["metadata"]["annotations"]),
             defines: crd.map(|crd| crd.defines.clone()),
             scope: crd.map(|crd| crd.scope),
             needs,
