@@ -157,7 +157,9 @@ fn library_lines(folder: &Path, lines: &mut Vec<(String, String)>) {
             continue;
         }
         for line in std::fs::read_to_string(&path).unwrap().lines() {
-            lines.push((path.display().to_string(), line.to_owned()));
+            if !line.trim_start().starts_with("//") {
+                lines.push((path.display().to_string(), line.to_owned()));
+            }
         }
     }
 }
