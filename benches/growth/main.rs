@@ -1,0 +1,22 @@
+//! Shows whether work grows faster than the input: `cargo bench --bench growth -- [FILTER]`.
+//!
+//! Each module lists the inputs of one command. Each input is generated at two sizes, and the
+//! larger is ten times the smaller. Linear work then takes about ten times as long, and quadratic
+//! work a hundred times.
+
+mod bundle;
+mod diff;
+mod measure;
+
+fn main() {
+    // Cargo adds `--bench` to the arguments.
+    let argument = std::env::args()
+        .skip(1)
+        .find(|each| !each.starts_with("--"));
+    let filter = argument.unwrap_or_default();
+    for case in [diff::CASES].concat() {
+        if case.name.contains(&filter) {
+            measure::report(&case);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Times the binary on one kind of input at two sizes.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_installplan");
+const ROUNDS: usize = 5;
+const FACTOR: usize = 10;
+
+/// One kind of input.
+#[derive(Clone, Copy)]
+pub struct Case {
+    /// The command and what is counted, such as `diff, rules`.
+    pub name: &'static str,
+    /// The smaller of the two sizes. It should take well longer than starting the process.
+    pub size: usize,
+    /// Writes an input of the given size into an empty folder, and returns the binary's arguments.
+    pub prepare: fn(&Path, usize) -> Vec<OsString>,
+}
+
+pub fn report(case: &Case) {
+    let small_folder = tempfile::tempdir().unwrap();
+    let large_folder = tempfile::tempdir().unwrap();
+    let small = (case.prepare)(small_folder.path(), case.size);
+    let large = (case.prepare)(large_folder.path(), FACTOR * case.size);
+
+    // Each round times both sizes, so that a machine that speeds up or slows down moves both sides
+    // of a ratio.
+    let mut small_times = Vec::new();
+    let mut large_times = Vec::new();
+    let mut ratios = Vec::new();
+    for _ in 0..ROUNDS {
+        let small_time = seconds_to_run(&small);
+        let large_time = seconds_to_run(&large);
+        small_times.push(small_time);
+        large_times.push(large_time);
+        ratios.push(large_time / small_time);
+    }
+    println!(
+        "{}: {} take {:.0} ms, {} take {:.0} ms, which is {:.1} times as long",
+        case.name,
+        case.size,
+        median(small_times) * 1e3,
+        FACTOR * case.size,
+        median(large_times) * 1e3,
+        median(ratios)
+    );
+}
+
+fn seconds_to_run(arguments: &[OsString]) -> f64 {
+    let mut command = Command::new(BINARY);
+    command.args(arguments);
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let start = Instant::now();
+    let status = command.status().unwrap();
+    let seconds = start.elapsed().as_secs_f64();
+    // Exit 1 is an answer too. After any other failure, the work was not done.
+    assert!(
+        matches!(status.code(), Some(0 | 1)),
+        "{arguments:?} ends with {status}"
+    );
+    seconds
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
