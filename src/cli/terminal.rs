@@ -1,7 +1,8 @@
 //! Standard output and standard error.
 //!
 //! Results go to stdout, through [`print()`] or [`show`]. All else goes to stderr, through
-//! [`note`]. Text that comes from a user's input passes through [`safe`] first.
+//! [`note`]. Text that comes from a user's input passes through [`safe`] first. All three
+//! also make sure that no line is a command to a CI runner, wherever its parts came from.
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
@@ -12,12 +13,17 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Failure;
+use crate::yaml::inert;
 
 pub(super) const RED: Style = AnsiColor::Red.on_default();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default();
 pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
+
+/// These look like the escapes that [`safe`] writes.
+const ESCAPED_COLON: &str = "\\u{3a}";
+const ESCAPED_BRACKET: &str = "\\u{5b}";
 
 static STDOUT_IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
@@ -42,17 +48,52 @@ fn write_to_stdout(mut stream: impl Write, text: &str) -> Result<(), Failure> {
 
 /// For data, which holds no styles.
 pub(super) fn print(text: &str) -> Result<(), Failure> {
-    write_to_stdout(io::stdout().lock(), text)
+    write_to_stdout(io::stdout().lock(), &without_commands(text))
+}
+
+/// For a workflow command of our own. Its message is escaped, and may start no other.
+pub(super) fn print_workflow_command(line: &str) -> Result<(), Failure> {
+    let line = inert::escape_command_markers(line.to_owned(), ESCAPED_BRACKET);
+    write_to_stdout(io::stdout().lock(), &line)
 }
 
 /// For styled text. The styles are dropped unless stdout is a terminal that wants them.
 pub(super) fn show(text: &str) -> Result<(), Failure> {
-    write_to_stdout(anstream::stdout().lock(), text)
+    write_to_stdout(anstream::stdout().lock(), &without_commands(text))
 }
 
 /// Styled text for stderr. If that cannot be written, there is nowhere to say so.
 pub(super) fn note(text: &str) {
-    let _ = anstream::stderr().lock().write_all(text.as_bytes());
+    let _ = anstream::stderr()
+        .lock()
+        .write_all(without_commands(text).as_bytes());
+}
+
+/// Escapes whatever would make a line a workflow command. Our YAML and JSON hold nothing of the
+/// kind, so they pass unchanged.
+fn without_commands(text: &str) -> Cow<'_, str> {
+    let has_colons = memchr::memmem::find(text.as_bytes(), b"::").is_some();
+    let has_line_command = has_colons && text.lines().any(is_line_command);
+    if !has_line_command && !inert::has_command_marker(text) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::new();
+    for line in text.split_inclusive('\n') {
+        if is_line_command(line) {
+            escaped.push_str(&line.replacen(':', ESCAPED_COLON, 1));
+        } else {
+            escaped.push_str(line);
+        }
+    }
+    Cow::Owned(inert::escape_command_markers(escaped, ESCAPED_BRACKET))
+}
+
+/// Styles are dropped on the way to a runner, so the line counts as it is without them.
+fn is_line_command(line: &str) -> bool {
+    if !line.trim_start().starts_with([':', '\x1B']) {
+        return false;
+    }
+    inert::starts_line_command(&anstream::adapter::strip_str(line).to_string())
 }
 
 /// A user's text on one line, with nothing in it that a terminal would obey or that reorders what
@@ -74,8 +115,7 @@ pub(super) fn safe(text: &str) -> Cow<'_, str> {
 
 fn needs_escape(character: char) -> bool {
     let is_line_separator = matches!(character, '\u{2028}' | '\u{2029}');
-    let sets_direction = matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    character.is_control() || is_line_separator || sets_direction
+    character.is_control() || is_line_separator || inert::is_bidi_control(character)
 }
 
 pub(super) fn safe_path(path: &Path) -> String {

@@ -16,6 +16,7 @@ mod builder;
 pub(crate) mod differential;
 mod error;
 mod events;
+pub(crate) mod inert;
 pub(crate) mod json;
 mod json_reader;
 mod scalar;

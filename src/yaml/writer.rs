@@ -7,6 +7,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
+use super::inert;
 use super::json;
 
 /// How many columns each level of nesting adds.
@@ -118,7 +119,11 @@ fn write_float(float: f64, out: &mut String) -> std::fmt::Result {
 }
 
 fn write_inline_string(text: &str, out: &mut String) {
-    if suits_plain(text) {
+    if inert::has_command_marker(text) {
+        let mut quoted = String::new();
+        write_double_quoted(text, &mut quoted);
+        out.push_str(&inert::escape_command_markers(quoted, "\\u005B"));
+    } else if suits_plain(text) {
         out.push_str(text);
     } else if text.chars().all(is_printable) {
         write_single_quoted(text, out);
@@ -193,6 +198,9 @@ fn suits_literal_block(text: &str) -> bool {
     if text.split('\n').any(|line| line.ends_with([' ', '\t'])) {
         return false;
     }
+    if inert::has_command_marker(text) || text.lines().any(inert::starts_line_command) {
+        return false;
+    }
     text.chars()
         .all(|character| is_printable(character) || matches!(character, '\n' | '\t'))
 }
@@ -201,6 +209,6 @@ fn suits_literal_block(text: &str) -> bool {
 fn is_printable(character: char) -> bool {
     match character {
         '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}' => false,
-        _ => !character.is_control(),
+        _ => !character.is_control() && !inert::is_bidi_control(character),
     }
 }

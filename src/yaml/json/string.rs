@@ -3,12 +3,18 @@
 //! Nearly every byte of a plan passes through [`write_string`], so it handles eight bytes at a
 //! time, as one `u64` that is called a word here.
 
+use crate::yaml::inert;
+
 use std::io::Write;
 
 const WORD_SIZE: usize = 8;
 const DELETE: u8 = 0x7F;
 /// The first byte, in UTF-8, of the characters from U+0080 to U+00BF. The second is the code point.
 const LATIN1_LEAD: u8 = 0xC2;
+/// The first byte of U+061C in UTF-8.
+const ARABIC_LEAD: u8 = 0xD8;
+/// The first byte of every other bidirectional control in UTF-8.
+const PUNCTUATION_LEAD: u8 = 0xE2;
 
 /// Appends the text in quotes, escaping only what JSON requires.
 pub(crate) fn write_string(text: &str, out: &mut Vec<u8>) {
@@ -102,22 +108,34 @@ pub(super) fn quoted_length(text: &str) -> usize {
     text.len() + escapes + quotes
 }
 
-/// Escapes U+007F to U+009F in finished JSON. JSON allows them raw, but a terminal would obey them.
+/// Escapes in finished JSON what a terminal or a CI runner would obey, although JSON allows it raw.
+///
+/// All of that can stand only inside a string, so no line of JSON starts with `::`.
 pub(crate) fn for_terminal(json: String) -> String {
-    if !has_terminal_controls(json.as_bytes()) {
+    let json = inert::escape_command_markers(json, "\\u005b");
+    if !has_terminal_controls(&json) {
         return json;
     }
     let mut out = String::with_capacity(json.len() + 16);
     for character in json.chars() {
-        match character {
-            '\u{7F}'..='\u{9F}' => out.push_str(&format!("\\u{:04x}", u32::from(character))),
-            _ => out.push(character),
+        if is_terminal_control(character) {
+            out.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            out.push(character);
         }
     }
     out
 }
 
-fn has_terminal_controls(utf8: &[u8]) -> bool {
-    memchr::memchr2_iter(DELETE, LATIN1_LEAD, utf8)
-        .any(|at| matches!(utf8[at..], [DELETE, ..] | [LATIN1_LEAD, 0x80..=0x9F, ..]))
+fn is_terminal_control(character: char) -> bool {
+    matches!(character, '\u{7F}'..='\u{9F}') || inert::is_bidi_control(character)
+}
+
+/// Searches for the bytes that such characters start with, which is much faster than decoding all.
+fn has_terminal_controls(json: &str) -> bool {
+    let bytes = json.as_bytes();
+    let controls = memchr::memchr2_iter(DELETE, LATIN1_LEAD, bytes);
+    let bidi_controls = memchr::memchr2_iter(ARABIC_LEAD, PUNCTUATION_LEAD, bytes);
+    let mut candidates = controls.chain(bidi_controls);
+    candidates.any(|at| json[at..].starts_with(is_terminal_control))
 }

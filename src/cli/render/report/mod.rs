@@ -61,7 +61,9 @@ impl Report {
             CheckFormat::Text => terminal::show(&snippets(std::slice::from_ref(finding))),
             CheckFormat::Json => self.write_list_item(&json!(finding)),
             CheckFormat::Sarif => self.write_list_item(&sarif::result(finding)),
-            CheckFormat::Github => terminal::print(&github::workflow_command(finding)),
+            CheckFormat::Github => {
+                terminal::print_workflow_command(&github::workflow_command(finding))
+            }
         }
     }
 
