@@ -14,8 +14,11 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::finding::{Code, Finding, Setting};
-use crate::object::{FieldPath, Fields, NameRule, Segment, shorten};
+use crate::object::{FieldPath, Fields, NameRule, Segment, secret, shorten};
 use crate::plan::{Origin, Step};
+
+/// What a message says in place of text that may be a secret.
+const HIDDEN: &str = "(hidden)";
 
 /// One move of a cursor.
 enum Move<'c> {
@@ -163,7 +166,10 @@ impl Cursor<'_> {
             Some(context) => context.to_owned(),
             None => describe_object(self.step),
         };
-        let shown_path = position.path_in_context.join(below);
+        let mut shown_path = position.path_in_context.join(below);
+        if self.step.is_secret() {
+            hide_unsafe_keys(&mut shown_path);
+        }
         let message = if shown_path.0.is_empty() {
             format!("{owner} {problem}")
         } else {
@@ -189,6 +195,17 @@ impl Cursor<'_> {
             }
         }
         position
+    }
+}
+
+/// In a Secret, a key that is not well formed may hold a value.
+fn hide_unsafe_keys(path: &mut FieldPath) {
+    for segment in &mut path.0 {
+        if let Segment::Key(key) = segment
+            && !secret::is_safe_key(key)
+        {
+            HIDDEN.clone_into(key);
+        }
     }
 }
 
@@ -251,11 +268,16 @@ impl<'c> Cursor<'c> {
     /// such as "has the key".
     pub fn judge_name(&self, verb: &str, name: &str, rule: NameRule) {
         if !rule.allows(name) {
-            let problem = format!(
-                "{verb} `{}` ({} characters), which is not allowed",
-                shorten(name, 260),
-                name.len()
-            );
+            let may_be_secret = self.step.is_secret() && name != self.step.real_id().name;
+            let problem = if may_be_secret {
+                format!("{verb} {HIDDEN}, which is not allowed")
+            } else {
+                let shown = shorten(name, 260);
+                format!(
+                    "{verb} `{shown}` ({} characters), which is not allowed",
+                    name.len()
+                )
+            };
             self.fail(problem, format!("use {}", rule.description()));
         }
     }

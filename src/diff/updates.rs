@@ -63,7 +63,7 @@ pub(super) fn of_object(old: &Step, new: &Step, permissions: &Permissions) -> Op
     }
 
     let mut fields = fields::between(old_manifest.side(), new_manifest.side());
-    if new.object().kind == "Secret" {
+    if old.is_secret() || new.is_secret() {
         for field in &mut fields {
             field.hide_secret();
         }

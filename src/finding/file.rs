@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Code, Finding, Snippet};
 use crate::object::view::names_field;
-use crate::object::{FieldPath, Segment, secret};
+use crate::object::{FieldPath, Segment, kinds, secret};
 use crate::yaml::{self, Node, SyntaxError, Tree};
 
 /// How many bytes of a long line a snippet shows on each side of the problem.
@@ -94,9 +94,10 @@ impl File {
 
     fn may_show_secret(&self, line: &str, finding: &Finding) -> bool {
         match &finding.object {
-            Some(object) if object.kind == "Secret" => true,
+            Some(object) if secret::is_secret_kind(&object.kind) => true,
             // Only in flow style can a line about one object also hold part of another.
-            Some(_) if !line.contains('{') => false,
+            // An object of a kind that OLM does not know may be a misspelled Secret.
+            Some(object) if !line.contains('{') && kinds::olm_kind(&object.kind).is_some() => false,
             _ => *self
                 .may_hold_secret
                 .get_or_init(|| secret::may_be_in(self.text())),

@@ -1,41 +1,204 @@
 //! Keeps Secret values out of everything that is shown for review.
+//!
+//! A value can be under a misspelled key or at the wrong indentation, so hiding `data` is not
+//! enough. Only the fields that are known to be safe are shown. Every other value is replaced by
+//! its digest, so that a change to it can still be seen.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::Digest;
+use super::view::names_field;
+use super::{Digest, Fields, NameRule};
 use crate::yaml::json;
 
-const LAST_APPLIED: &str =
-    "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
+/// Annotations that planning reads. They name objects or policies, and hold no data.
+const SAFE_ANNOTATIONS: [&str; 5] = [
+    "cli-utils.sigs.k8s.io/on-remove",
+    "client.lifecycle.config.k8s.io/deletion",
+    "config.kubernetes.io/apply-time-mutation",
+    "config.kubernetes.io/depends-on",
+    "kubernetes.io/service-account.name",
+];
+const SAFE_LABEL_PREFIXES: [&str; 2] = ["app.kubernetes.io/", "olm."];
+const OWNER_FIELDS: [&str; 6] = [
+    "apiVersion",
+    "blockOwnerDeletion",
+    "controller",
+    "kind",
+    "name",
+    "uid",
+];
 
-/// Replaces each value of a Secret with its digest. Other objects are left alone.
-pub(crate) fn redact(object: &mut Value) {
-    if object["kind"] != "Secret" {
-        return;
-    }
-    for pointer in ["/data", "/stringData", LAST_APPLIED] {
-        match object.pointer_mut(pointer) {
-            Some(Value::Object(values)) => {
-                for value in values.values_mut() {
-                    replace_with_digest(value);
-                }
-            }
-            Some(Value::Null) | None => {}
-            Some(other) => replace_with_digest(other),
+/// What a manifest's values are before they are redacted.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Values {
+    Real,
+    /// Some are digests already. An older snapshot shows others that are hidden today.
+    PartlyRedacted,
+}
+
+/// Whether the object is a Secret, or was meant to be one.
+pub(crate) fn is_secret(object: &Value) -> bool {
+    is_secret_kind(object["kind"].text())
+        || object
+            .entries()
+            .any(|(key, _)| names_field(key, "stringData"))
+}
+
+pub(crate) fn is_secret_kind(kind: &str) -> bool {
+    kind.eq_ignore_ascii_case("secret") || kind.eq_ignore_ascii_case("secrets")
+}
+
+/// Whether the text can be a key of a Secret's data, labels or annotations. What cannot, such as
+/// `password=...`, may hold a value.
+pub(crate) fn is_safe_key(key: &str) -> bool {
+    NameRule::DataKey.allows(key) || NameRule::Qualified.allows(key)
+}
+
+/// The Secret with a digest for each value that is not known to be safe.
+pub(crate) fn redact(secret: &Value, values: Values) -> Value {
+    let redactor = Redactor { values };
+    redactor.map(secret, Redactor::top_level_field)
+}
+
+struct Redactor {
+    values: Values,
+}
+
+impl Redactor {
+    /// Redacts each member of a map by `redact_member`, and anything else as a whole.
+    fn map(&self, value: &Value, redact_member: fn(&Self, &str, &Value) -> Value) -> Value {
+        if !value.is_object() {
+            return self.hide_unless_null(value);
         }
+        let mut members = Map::new();
+        for (key, member) in value.entries() {
+            members.insert(self.key(key, member), redact_member(self, key, member));
+        }
+        Value::Object(members)
+    }
+
+    /// A value that lost its key, as in `{swordfish}`, is a key without a value.
+    fn key(&self, key: &str, member: &Value) -> String {
+        let has_no_value = member.is_null() || self.is_digest_of_null(member);
+        let is_field = ["data", "stringData", "labels", "annotations", "type"].contains(&key);
+        if is_field || (is_safe_key(key) && !has_no_value) {
+            return key.to_owned();
+        }
+        self.hide(&Value::from(key)).text().to_owned()
+    }
+
+    fn top_level_field(&self, key: &str, value: &Value) -> Value {
+        if names_field(key, "metadata") {
+            return self.map(value, Self::metadata_field);
+        }
+        if names_field(key, "data") || names_field(key, "stringData") {
+            return self.map(value, |redactor, _, value| redactor.hide(value));
+        }
+        let is_safe = match value {
+            Value::String(text) if names_field(key, "type") => is_secret_type(text),
+            Value::String(_) => names_field(key, "apiVersion") || key == "kind",
+            Value::Bool(_) => names_field(key, "immutable"),
+            _ => false,
+        };
+        self.show_if(is_safe, value)
+    }
+
+    fn metadata_field(&self, key: &str, value: &Value) -> Value {
+        if names_field(key, "labels") {
+            return self.map(value, Self::label);
+        }
+        if names_field(key, "annotations") {
+            return self.map(value, Self::annotation);
+        }
+        if let Value::Array(owners) = value
+            && names_field(key, "ownerReferences")
+        {
+            return owners
+                .iter()
+                .map(|owner| self.map(owner, Self::owner_field))
+                .collect();
+        }
+        let is_identity = ["name", "generateName", "namespace"]
+            .iter()
+            .any(|name| names_field(key, name));
+        self.show_if(is_identity && value.is_string(), value)
+    }
+
+    fn label(&self, key: &str, value: &Value) -> Value {
+        let is_known = key == "app"
+            || SAFE_LABEL_PREFIXES
+                .iter()
+                .any(|prefix| key.starts_with(prefix));
+        let is_valid = value
+            .as_str()
+            .is_some_and(|text| NameRule::LabelValue.allows(text));
+        self.show_if(is_known && is_valid, value)
+    }
+
+    fn annotation(&self, key: &str, value: &Value) -> Value {
+        // A checksum is as safe as its own digest, and an older snapshot has it in the clear.
+        let is_known = SAFE_ANNOTATIONS.contains(&key) && value.is_string();
+        self.show_if(is_known || is_digest(value), value)
+    }
+
+    fn owner_field(&self, key: &str, value: &Value) -> Value {
+        let is_known = OWNER_FIELDS.iter().any(|name| names_field(key, name));
+        self.show_if(is_known && (value.is_string() || value.is_boolean()), value)
+    }
+
+    fn show_if(&self, is_safe: bool, value: &Value) -> Value {
+        if is_safe {
+            value.clone()
+        } else {
+            self.hide_unless_null(value)
+        }
+    }
+
+    fn hide_unless_null(&self, value: &Value) -> Value {
+        if value.is_null() {
+            Value::Null
+        } else {
+            self.hide(value)
+        }
+    }
+
+    fn hide(&self, value: &Value) -> Value {
+        if self.values == Values::PartlyRedacted && is_digest(value) {
+            return value.clone();
+        }
+        digest_of(value)
+    }
+
+    fn is_digest_of_null(&self, value: &Value) -> bool {
+        self.values == Values::PartlyRedacted && *value == digest_of(&Value::Null)
     }
 }
 
-fn replace_with_digest(value: &mut Value) {
-    *value = Digest::of(json::to_string(value)).to_string().into();
+/// A type is `Opaque`, or has a domain before it.
+fn is_secret_type(text: &str) -> bool {
+    let has_domain = text
+        .split_once('/')
+        .is_some_and(|(domain, _)| domain.contains('.'));
+    text.is_empty()
+        || text.eq_ignore_ascii_case("Opaque")
+        || (has_domain && NameRule::Qualified.allows(text))
+}
+
+fn digest_of(value: &Value) -> Value {
+    Digest::of(json::to_string(value)).to_string().into()
+}
+
+fn is_digest(value: &Value) -> bool {
+    value.text().parse::<Digest>().is_ok()
 }
 
 /// Whether a file may hold a Secret. That is judged by its text, because the file may be broken.
 pub(crate) fn may_be_in(text: &str) -> bool {
-    if text.contains("stringData") {
+    let text = text.to_ascii_lowercase();
+    if text.contains("stringdata") {
         return true;
     }
-    let mut mentions = text.match_indices("Secret");
+    let mut mentions = text.match_indices("secret");
     mentions.any(|(offset, _)| ends_with_kind_key(&text[..offset]))
 }
 

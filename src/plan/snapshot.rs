@@ -9,12 +9,23 @@ use serde_json::{Value, json};
 use super::saved::steps::{assign_packages, saved_step};
 use super::saved::{check_fingerprint, invalid};
 use super::{Approval, Plan, Step, Target, sharing, stages};
-use crate::finding::{Error, Place};
-use crate::object::{Fields, path, secret};
-use crate::yaml;
+use crate::finding::{Code, Error, Finding, Place};
+use crate::object::secret::{self, Values};
+use crate::object::{Digest, Fields, ObjectId, path};
+use crate::yaml::{self, Note, json};
 
 pub(crate) const KIND: &str = "PlanSnapshot";
 const VERSION: &str = "installplan/v1";
+const KEYS: [&str; 6] = [
+    "apiVersion",
+    "catalog",
+    "fingerprint",
+    "kind",
+    "namespace",
+    "steps",
+];
+const CATALOG_KEYS: [&str; 2] = ["name", "namespace"];
+const STEP_KEYS: [&str; 4] = ["digest", "manifest", "resolving", "shared"];
 
 impl Plan {
     /// The snapshot that `installplan verify` compares with.
@@ -35,12 +46,27 @@ impl Plan {
         snapshot["steps"] = self.steps.iter().map(step_entry).collect();
         yaml::to_yaml(&snapshot)
     }
+
+    /// For a plan that was read from a snapshot, the first Secret whose text is not what `actual`
+    /// would show.
+    ///
+    /// Such a Secret's digest is stated beside its text, and cannot be computed from it. So equal
+    /// fingerprints do not prove that the text is the one that belongs to the digest.
+    pub(crate) fn snapshot_mismatch(&self, actual: &Self) -> Option<&Step> {
+        for step in self.steps.iter().filter(|step| step.redacted) {
+            let counterpart = actual.step(step.object());
+            if counterpart.is_none_or(|counterpart| counterpart.shown() != step.shown()) {
+                return Some(step);
+            }
+        }
+        None
+    }
 }
 
 fn step_entry(step: &Step) -> Value {
     let mut entry = json!({"resolving": step.resolving(), "manifest": step.shown()});
     // The fingerprint needs the digest of the real Secret, which the shown one does not give.
-    if step.object().kind == "Secret" {
+    if step.is_secret() {
         entry["digest"] = json!(step.content);
     }
     if let Some(record) = sharing::to_record(step) {
@@ -50,24 +76,34 @@ fn step_entry(step: &Step) -> Value {
 }
 
 impl Step {
+    /// Whether it is a Secret or was meant to be one, so that its values must not be shown.
+    pub(crate) fn is_secret(&self) -> bool {
+        secret::is_secret(self.outline())
+    }
+
     /// The manifest as it may be shown: as written, but with digests for a Secret's values.
     pub(crate) fn shown(&self) -> Cow<'_, Value> {
-        let mut manifest = Cow::Borrowed(self.manifest());
-        if self.object().kind == "Secret" && !self.redacted {
-            secret::redact(manifest.to_mut());
+        if !self.is_secret() {
+            return Cow::Borrowed(self.manifest());
         }
-        manifest
+        let values = if self.redacted {
+            Values::PartlyRedacted
+        } else {
+            Values::Real
+        };
+        Cow::Owned(secret::redact(self.manifest(), values))
     }
 
     /// Like [`Step::shown`], with quantities normalised. The two have the same shape.
     pub(crate) fn shown_by_value(&self) -> Cow<'_, Value> {
-        if self.object().kind == "Secret" {
+        if self.is_secret() {
             return self.shown();
         }
         self.body.by_value()
     }
 }
 
+/// What a reviewer sees in the file must be what is hashed, so any text beyond that is an error.
 pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
     if snapshot["apiVersion"] != VERSION {
         let message = format!(
@@ -75,6 +111,13 @@ pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
         );
         return Err(invalid(&place.below(&path!["apiVersion"]), message));
     }
+    refuse_repeated_keys(place)?;
+    refuse_unknown_keys(&snapshot, &KEYS, place)?;
+    refuse_unknown_keys(
+        &snapshot["catalog"],
+        &CATALOG_KEYS,
+        &place.below(&path!["catalog"]),
+    )?;
     let target = Target {
         namespace: snapshot["namespace"].text().to_owned(),
         catalog_source: snapshot["catalog"]["name"].text().to_owned(),
@@ -89,10 +132,41 @@ pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
     for (step, entry) in steps.iter_mut().zip(&entries) {
         sharing::restore_from_record(step, &entry["shared"]);
     }
+    let written_order: Vec<ObjectId> = steps.iter().map(|step| step.object().clone()).collect();
     let plan = stages::restore(&target, Approval::default(), releases, steps)?;
     let fingerprint_place = place.below(&path!["fingerprint"]);
     check_fingerprint(&plan, &snapshot["fingerprint"], &fingerprint_place)?;
+    if !plan.steps().iter().map(Step::object).eq(&written_order) {
+        let message = "the snapshot was edited: its steps are not in the order in which they run";
+        return Err(invalid(&place.below(&path!["steps"]), message));
+    }
     Ok(plan)
+}
+
+/// Of a repeated key only the last value counts, and a reviewer may have read the first.
+fn refuse_repeated_keys(place: &Place) -> Result<(), Error> {
+    let tree = place
+        .file
+        .parse()
+        .map_err(|finding| Error::from(*finding))?;
+    // The reader keeps only so many notes, so one of any kind could stand in front of a repeat.
+    let Some(Note::RepeatedKey { at, .. } | Note::ConvertedKey { at, .. }) = tree.notes.first()
+    else {
+        return Ok(());
+    };
+    let message = "the snapshot was edited: this key is repeated, or is not read as it is written";
+    let finding = Finding::new(Code::SavedPlanInvalid, message, "write the snapshot again");
+    Err(place.file.at(*at, finding).into())
+}
+
+fn refuse_unknown_keys(map: &Value, known: &[&str], place: &Place) -> Result<(), Error> {
+    for (key, _) in map.entries() {
+        if !known.contains(&key) {
+            let message = "the snapshot was edited: this key is no part of its format";
+            return Err(invalid(&place.below(&path![key]), message));
+        }
+    }
+    Ok(())
 }
 
 /// Takes each entry's manifest out of it.
@@ -105,12 +179,15 @@ fn read_steps(
     let mut steps = Vec::new();
     let mut seen = HashSet::new();
     for (index, entry) in entries.iter_mut().enumerate() {
-        let place = snapshot_place.below(&path!["steps", index, "manifest"]);
+        let entry_place = snapshot_place.below(&path!["steps", index]);
+        refuse_unknown_keys(entry, &STEP_KEYS, &entry_place)?;
+        let place = entry_place.below(&path!["manifest"]);
         let manifest = match entry.remove("manifest") {
             Some(manifest @ Value::Object(_)) => manifest,
             // The fingerprint will not match, and that error says what to do.
             _ => json!({}),
         };
+        let written = Digest::of(json::to_string(&manifest));
         let resolving = entry["resolving"].text();
         let mut step = saved_step(
             manifest,
@@ -119,7 +196,15 @@ fn read_steps(
             &target.namespace,
             &place,
         );
-        if step.object().kind == "Secret"
+        // Reading overwrites the namespace and drops `status`, so an edit there would not be hashed.
+        if written != Digest::of(step.body.to_json()) {
+            let message = format!(
+                "the snapshot was edited: {} has a namespace or a field that planning overwrites",
+                step.object()
+            );
+            return Err(invalid(&place, message));
+        }
+        if step.is_secret()
             && let Ok(digest) = entry["digest"].text().parse()
         {
             step.content = digest;

@@ -7,11 +7,13 @@ mod diff;
 mod docs;
 mod fingerprint;
 mod forms;
+mod inert;
 mod library;
 mod output;
 mod reading;
 mod rules;
 mod saved;
+mod secrets;
 mod steps;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,0 +1,115 @@
+//! A Secret's values are never printed or saved, wherever their author has put them.
+
+use installplan::Loader;
+
+use crate::support::draft::Draft;
+use crate::support::{Scratch, run};
+
+const VALUE: &str = "swordfish";
+
+/// Secrets as they are mistyped, each with the value somewhere in it.
+const MISTAKES: [&str; 19] = [
+    "kind: Secret\nmetadata: {name: s}\nstringdata: {password: swordfish}",
+    "kind: Secret\nmetadata: {name: s}\nDATA: {password: swordfish}",
+    "kind: Secret\nmetadata: {name: s}\nstring_data: {password: swordfish}",
+    "kind: Secret\nmetadata: {name: s}\nspec: {data: [swordfish]}",
+    "kind: Secret\nmetadata: {name: s}\nstringData:\npassword: swordfish",
+    "kind: Secret\nmetadata: {name: s}\nstringData: swordfish",
+    "kind: Secret\nmetadata: {name: s}\nstringData: {swordfish}",
+    "kind: Secret\nmetadata: {name: s}\nstringData: {password=swordfish: ''}",
+    "kind: Secret\nmetadata: {name: s}\ntype: swordfish",
+    "kind: Secret\nmetadata: {name: s, stringData: {password: swordfish}}",
+    "kind: Secret\nmetadata: {name: s, labels: {password: swordfish}}",
+    "kind: Secret\nmetadata: {name: s, labels: {app: swordfish!}}",
+    "kind: Secret\nmetadata: {name: s, annotations: {kapp.k14s.io/original: swordfish}}",
+    "kind: Secret\nmetadata: {name: s, ownerReferences: [{name: o, password: swordfish}]}",
+    "kind: secret\nmetadata: {name: s}\ndata: {password: swordfish}",
+    "kind: Secert\nmetadata: {name: s}\nstringData: {password: swordfish}",
+    "Kind: Secret\nmetadata: {name: s}\ndata: {password: swordfish}",
+    "kind: Secret\nmetadata: {name: s}\nstringData:\n  password: *swordfish",
+    "kind: Secret\nmetadata: {name: s}\nstringData:\n  password: !swordfish! x",
+];
+
+fn with_secret(version: &str, text: &str) -> Draft {
+    Draft::new("p", version).file("manifests/s.yaml", &format!("apiVersion: v1\n{text}\n"))
+}
+
+#[test]
+fn a_misplaced_value_is_never_printed_or_saved() {
+    let scratch = Scratch::new();
+    let old = with_secret("1.0.0", "kind: Secret\nmetadata: {name: s}").write(&scratch, "old");
+    let without = Draft::new("p", "1.0.0").write(&scratch, "without");
+    let mut leaks = Vec::new();
+    for (index, mistake) in MISTAKES.iter().enumerate() {
+        let new = with_secret("2.0.0", mistake).write(&scratch, "new");
+        let snapshot = scratch.path(&format!("{index}.yaml"));
+        for command in [
+            format!("verify {new} --snapshot {snapshot} --update"),
+            format!("diff {old} {new} --full"),
+            format!("diff {new} {old} -o json"),
+            format!("diff {without} {new} -o json"),
+            format!("check {new} --from {old}"),
+        ] {
+            let ran = run(&command);
+            if ran.stdout.contains(VALUE) || ran.stderr.contains(VALUE) {
+                leaks.push(format!("{mistake}: {ran:?}"));
+            }
+        }
+        if let Ok(saved) = std::fs::read_to_string(&snapshot) {
+            assert!(!saved.contains(VALUE), "{saved}");
+            run(&format!("verify {new} --snapshot {snapshot}")).exits(0);
+            let changed = mistake.replace(VALUE, "catfish");
+            if !mistake.starts_with("Kind") {
+                let changed = with_secret("2.0.0", &changed).write(&scratch, "changed");
+                run(&format!("verify {changed} --snapshot {snapshot}")).exits(1);
+            }
+        }
+    }
+    assert_eq!(leaks, [""; 0]);
+}
+
+#[test]
+fn what_is_safe_stays_readable() {
+    let text = "kind: Secret\ntype: kubernetes.io/tls\nimmutable: true\nstringData: {tls.key: k}\n\
+                metadata: {name: s, labels: {app.kubernetes.io/name: web}}";
+    let snapshot = crate::plan_of(&with_secret("1.0.0", text).bundle()).to_snapshot();
+    for line in [
+        "type: kubernetes.io/tls",
+        "immutable: true",
+        "app.kubernetes.io/name: web",
+        "tls.key: sha256:",
+    ] {
+        assert!(snapshot.contains(line), "{line} in {snapshot}");
+    }
+}
+
+#[test]
+fn a_snapshot_shows_nothing_but_what_is_hashed() {
+    let scratch = Scratch::new();
+    let draft = Draft::new("p", "1.0.0").ships("ConfigMap", "c", "data: {mode: open}");
+    let text = crate::plan_of(&draft.bundle()).to_snapshot();
+    Loader::new().plans(scratch.write("s.yaml", &text)).unwrap();
+
+    let mut reordered: serde_json::Value = crate::support::yaml(&text);
+    reordered["steps"].as_array_mut().unwrap().swap(1, 2);
+    for edited in [
+        text.replace("      namespace: operators\n", "      namespace: sandbox\n"),
+        text.replace(
+            "    kind: ConfigMap\n",
+            "    kind: ConfigMap\n    status: reviewed\n",
+        ),
+        text.replace(
+            "      mode: open\n",
+            "      mode: closed\n      mode: open\n",
+        ),
+        text.replace("  resolving:", "  optional: true\n  resolving:"),
+        text.replace("catalog:\n", "approval: Manual\ncatalog:\n"),
+        reordered.to_string(),
+    ] {
+        assert_ne!(edited, text);
+        let error = Loader::new()
+            .plans(scratch.write("s.yaml", &edited))
+            .unwrap_err();
+        assert!(error.to_string().contains("was edited"), "{error}");
+    }
+}
