@@ -95,8 +95,9 @@ impl Redactor {
             return self.map(value, |redactor, _, value| redactor.hide(value));
         }
         let is_safe = match value {
-            Value::String(text) if names_field(key, "type") => is_secret_type(text),
-            Value::String(_) => names_field(key, "apiVersion") || key == "kind",
+            Value::String(_) => ["apiVersion", "kind", "type"]
+                .iter()
+                .any(|name| names_field(key, name)),
             Value::Bool(_) => names_field(key, "immutable"),
             _ => false,
         };
@@ -172,16 +173,6 @@ impl Redactor {
     fn is_digest_of_null(&self, value: &Value) -> bool {
         self.values == Values::PartlyRedacted && *value == digest_of(&Value::Null)
     }
-}
-
-/// A type is `Opaque`, or has a domain before it.
-fn is_secret_type(text: &str) -> bool {
-    let has_domain = text
-        .split_once('/')
-        .is_some_and(|(domain, _)| domain.contains('.'));
-    text.is_empty()
-        || text.eq_ignore_ascii_case("Opaque")
-        || (has_domain && NameRule::Qualified.allows(text))
 }
 
 fn digest_of(value: &Value) -> Value {

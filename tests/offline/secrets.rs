@@ -17,7 +17,7 @@ const MISTAKES: [&str; 19] = [
     "kind: Secret\nmetadata: {name: s}\nstringData: swordfish",
     "kind: Secret\nmetadata: {name: s}\nstringData: {swordfish}",
     "kind: Secret\nmetadata: {name: s}\nstringData: {password=swordfish: ''}",
-    "kind: Secret\nmetadata: {name: s}\ntype: swordfish",
+    "kind: Secret\nmetadata: {name: s}\ntype: {password: swordfish}",
     "kind: Secret\nmetadata: {name: s, stringData: {password: swordfish}}",
     "kind: Secret\nmetadata: {name: s, labels: {password: swordfish}}",
     "kind: Secret\nmetadata: {name: s, labels: {app: swordfish!}}",

@@ -53,7 +53,11 @@ fn or_default<'v>(value: &'v Value, default: &'v Value) -> &'v Value {
 
 /// Reports the field if the values differ. `way_out` continues "keep the old value, or".
 fn report_change(at: &Cursor<'_>, old: &Value, new: &Value, way_out: &str) {
-    if old != new {
+    // A list or map in place of a Secret's type or mark has its own error, and may hold a value.
+    let is_nested = [old, new]
+        .iter()
+        .any(|value| value.is_object() || value.is_array());
+    if old != new && !(is_nested && at.step.is_secret()) {
         let old = json::to_string(old);
         let new = json::to_string(new);
         at.fail(
