@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::bundle::config_map::{self, ReadAs};
-use crate::bundle::{Bundle, documents, loader};
+use crate::bundle::{Budget, Bundle, documents, loader};
 use crate::finding::{Code, Error, File, Finding, Place, Setting, all};
 use crate::object::Fields;
 use crate::plan::{Plan, saved, snapshot};
@@ -91,6 +91,10 @@ impl ObjectFile {
             let finding = Finding::new(Code::NotABundle, "the input is empty", hint);
             return Err(finding.in_file(label).into());
         }
+        let mut budget = Budget::for_stored(file.text().len());
+        budget
+            .charge_file(&file, &tree)
+            .map_err(|finding| *finding)?;
         let mut objects = Vec::new();
         for document in documents::unpack(&file, &tree) {
             objects.push((document.node.to_value(), document.place));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::documents;
+use super::{Budget, documents};
 use crate::finding::{Code, File, Finding, Place};
 use crate::object::view::go_member;
 use crate::object::{FieldPath, path};
@@ -54,6 +54,10 @@ impl Annotations {
                 return Self::default();
             }
         };
+        if let Err(finding) = Budget::for_bundle().charge_file(file, &tree) {
+            findings.push(*finding);
+            return Self::default();
+        }
         documents::report_notes(file, &tree, findings);
         let (document, root) = match documents::first(&tree) {
             Some((document, root)) => (document, root.to_value()),

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::ConfigMapData;
 use super::loader::Item;
 use super::olm_reader::{self, OlmReading};
-use crate::finding::{Code, File, Finding, Place};
+use super::{Budget, ConfigMapData};
+use crate::finding::{Code, Error, File, Finding, Place};
 use crate::object::{FieldPath, Manifest, ObjectId, path, shorten};
 use crate::source::Folder;
 use crate::yaml::{Node, Note, Tree};
@@ -72,11 +72,21 @@ pub(super) struct ParsedFiles {
     pub olm_fails: bool,
 }
 
-pub(super) fn parse(data: &ConfigMapData, findings: &mut Vec<Finding>) -> ParsedFiles {
+/// Fails only past the budget. Any other error is added to the findings.
+pub(super) fn parse(
+    data: &ConfigMapData,
+    budget: &mut Budget,
+    findings: &mut Vec<Finding>,
+) -> Result<ParsedFiles, Error> {
     let mut parsed = ParsedFiles::default();
     for (key, item) in &data.items {
         match item.file.parse() {
-            Ok(tree) => parsed.add_file(key, item, &tree, findings),
+            Ok(tree) => {
+                budget
+                    .charge_file(&item.file, &tree)
+                    .map_err(|finding| *finding)?;
+                parsed.add_file(key, item, &tree, findings);
+            }
             Err(error) if item.folder == Folder::Metadata && error.code == Code::YamlSyntax => {
                 // What OLM makes of the file is unknown, so no step may depend on that.
                 parsed.olm_fails = true;
@@ -85,7 +95,7 @@ pub(super) fn parse(data: &ConfigMapData, findings: &mut Vec<Finding>) -> Parsed
             Err(error) => findings.push(*error),
         }
     }
-    parsed
+    Ok(parsed)
 }
 
 fn as_skipped_file(mut finding: Finding) -> Finding {

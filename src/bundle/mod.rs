@@ -4,6 +4,7 @@
 //! [`Bundle::parse`] reads the objects in that data, finds the CSV, and derives the [`BundleMeta`].
 
 pub(crate) mod annotations;
+mod budget;
 pub(crate) mod config_map;
 pub(crate) mod csv;
 mod derive_properties;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+pub(crate) use budget::Budget;
 pub use config_map::Encoding;
 pub(crate) use documents::Object;
 pub(crate) use loader::ConfigMapData;
@@ -64,6 +66,8 @@ pub(crate) struct Contents {
     pub olm_can_rebuild: bool,
     /// Whether a file could not be read, so that an object may seem absent without being so.
     pub incomplete: bool,
+    /// What its [`Budget`] was charged.
+    pub memory_cost: u64,
     pub findings: Vec<Finding>,
 }
 
@@ -160,7 +164,8 @@ impl Bundle {
     /// go on and report more.
     pub(crate) fn parse(mut data: ConfigMapData) -> Result<Self, Error> {
         let mut findings = std::mem::take(&mut data.findings);
-        let parsed = documents::parse(&data, &mut findings);
+        let mut budget = Budget::for_bundle();
+        let parsed = documents::parse(&data, &mut budget, &mut findings)?;
         let incomplete = findings.iter().any(means_a_file_is_lost);
 
         let mut objects = parsed.objects;
@@ -177,6 +182,7 @@ impl Bundle {
             }
         };
         let csv_view = View::of(csv_object.manifest.outline());
+        budget.charge_generated(csv_view.value(), &csv_object.place)?;
         csv::validate(&csv_object, &csv_view, &mut findings);
         let csv = Csv::read(&csv_view);
 
@@ -209,6 +215,7 @@ impl Bundle {
             properties,
             step_properties,
             incomplete,
+            memory_cost: budget.spent(),
             findings,
         })))
     }

@@ -44,9 +44,14 @@ pub(crate) fn substitutions(
 }
 
 fn parse_list(text: &str) -> Result<Value, String> {
+    // That is room for thousands of substitutions, but aliases could ask for far more.
+    const MAX_MEMORY: u64 = 16 << 20;
     let source = Arc::new(yaml::decode(text.into()).text);
     let tree = yaml::parse(&source).map_err(|error| error.cause)?;
     match tree.documents().next() {
+        Some(root) if root.memory_cost(MAX_MEMORY) > MAX_MEMORY => {
+            Err("it is too large".to_owned())
+        }
         Some(root) if root.is_list() => Ok(root.to_value()),
         _ => Err("it holds no list".to_owned()),
     }

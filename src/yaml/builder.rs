@@ -16,6 +16,11 @@ const MAX_NOTES: usize = 100;
 const SOURCE_BYTES_PER_SLOT: usize = 32;
 const MAX_RESERVED_SLOTS: usize = 1 << 20;
 
+/// A file may have this many keys and values, and one more for every [`SOURCE_BYTES_PER_VALUE`] of
+/// its size. A denser file would fill the memory before its cost could be measured.
+const MAX_VALUES: usize = 2_000_000;
+const SOURCE_BYTES_PER_VALUE: usize = 16;
+
 /// Where the members of an open list or map start on the builder's stack.
 #[derive(Clone, Copy)]
 pub(super) struct Mark(usize);
@@ -34,6 +39,10 @@ pub(super) struct Builder {
     items: Vec<Slot>,
     /// The entries of the maps that are still open, innermost last.
     entries: Vec<Entry>,
+    /// How many more keys and values fit.
+    room: usize,
+    /// Where the first value starts that did not fit. It and all later ones are dropped.
+    overflow: Option<usize>,
 }
 
 impl Builder {
@@ -50,7 +59,28 @@ impl Builder {
             tree,
             items: Vec::new(),
             entries: Vec::new(),
+            room: MAX_VALUES + source.len() / SOURCE_BYTES_PER_VALUE,
+            overflow: None,
         }
+    }
+
+    /// The tree, unless the file had too many values for it.
+    pub fn finish(self) -> Result<Tree, SyntaxError> {
+        match self.overflow {
+            Some(at) => Err(SyntaxError::too_many_values(at)),
+            None => Ok(self.tree),
+        }
+    }
+
+    /// Takes room for so many slots, the last of which is `slot`.
+    #[inline]
+    fn admit(&mut self, slots: usize, slot: Slot) -> bool {
+        if self.room < slots {
+            self.overflow.get_or_insert(slot.offset());
+            return false;
+        }
+        self.room -= slots;
+        true
     }
 
     /// Refers to `text` if it is a slice of the source, and copies it into the tree otherwise.
@@ -122,7 +152,9 @@ impl Builder {
     }
 
     pub fn push_document(&mut self, root: Slot) {
-        self.tree.roots.push(root);
+        if self.admit(1, root) {
+            self.tree.roots.push(root);
+        }
     }
 
     pub fn open_list(&self) -> Mark {
@@ -130,7 +162,9 @@ impl Builder {
     }
 
     pub fn push_item(&mut self, item: Slot) {
-        self.items.push(item);
+        if self.admit(1, item) {
+            self.items.push(item);
+        }
     }
 
     /// Moves the list's items into the tree. `at` is where the list starts in the source.
@@ -146,6 +180,9 @@ impl Builder {
     }
 
     pub fn push_entry(&mut self, key: Slot, value: Slot) {
+        if !self.admit(2, value) {
+            return;
+        }
         self.entries.push(Entry {
             key,
             value,

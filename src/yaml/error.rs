@@ -42,6 +42,15 @@ impl SyntaxError {
         }
     }
 
+    pub(super) fn too_many_values(at: usize) -> Self {
+        Self {
+            at,
+            cause: "the file holds millions of small values, more than fit into memory".to_owned(),
+            hint: "check that this is the right input; no Kubernetes object can be this large",
+            past_limit: true,
+        }
+    }
+
     pub(super) fn unescaped_character(at: usize, character: char) -> Self {
         let code_point = u32::from(character);
         let cause = format!("the character U+{code_point:04X} cannot stand here unescaped");

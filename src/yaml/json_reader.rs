@@ -34,7 +34,7 @@ pub(super) fn read(source: &Arc<String>) -> Result<Tree, SyntaxError> {
         }
         start = end;
     }
-    Ok(reader.builder.tree)
+    reader.builder.finish()
 }
 
 fn invalid_json(at: usize, error: &serde_json::Error) -> SyntaxError {

@@ -12,6 +12,7 @@
 
 mod block;
 mod builder;
+mod cost;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod differential;
 mod error;
@@ -29,6 +30,7 @@ mod writer;
 
 use std::sync::Arc;
 
+pub(crate) use cost::json_text_cost;
 pub(crate) use error::SyntaxError;
 pub(crate) use text::decode;
 pub(crate) use tree::{Node, Note, Tree};

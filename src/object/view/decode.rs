@@ -10,6 +10,9 @@ use super::go_types::{Field, GoType};
 use super::{Expected, Misfit, Problem, scalars};
 use crate::object::{FieldPath, Fields, Segment};
 
+/// How many values of the wrong type are reported for one object.
+const MAX_WRONG_TYPES: usize = 10_000;
+
 /// How keys are matched with the names of fields.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum KeyCase {
@@ -32,6 +35,7 @@ pub(super) struct Decoder<'w> {
     wanted: &'w [&'w str],
     path: Vec<Position<'w>>,
     misfits: Vec<Misfit>,
+    wrong_types: usize,
 }
 
 impl<'w> Decoder<'w> {
@@ -41,6 +45,7 @@ impl<'w> Decoder<'w> {
             wanted,
             path: Vec::new(),
             misfits: Vec::new(),
+            wrong_types: 0,
         }
     }
 
@@ -174,6 +179,13 @@ impl<'w> Decoder<'w> {
     }
 
     fn report(&mut self, problem: Problem) {
+        // A finding takes far more memory than the value that it is about.
+        if let Problem::WrongType(_) = problem {
+            self.wrong_types += 1;
+            if self.wrong_types > MAX_WRONG_TYPES {
+                return;
+            }
+        }
         let mut path = FieldPath::default();
         for position in &self.path {
             path.0.push(match *position {

@@ -62,7 +62,7 @@ pub(super) fn read(source: &Arc<String>, survey: &Survey) -> Option<Tree> {
         let root = reader.document()?;
         reader.builder.push_document(root);
     }
-    Some(reader.builder.tree)
+    reader.builder.finish().ok()
 }
 
 impl Reader<'_> {

@@ -83,7 +83,7 @@ pub(super) fn read(source: &Arc<String>, survey: &Survey) -> Result<Tree, Syntax
         reader.handle_event(event, span)?;
     }
     reader.quoted_text.refuse_remaining_separators()?;
-    Ok(reader.builder.tree)
+    reader.builder.finish()
 }
 
 /// The byte offset of one of the parser's positions.
