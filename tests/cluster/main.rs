@@ -8,6 +8,7 @@ mod events;
 mod faults;
 mod library;
 mod pruning;
+mod replies;
 mod server;
 mod submit;
 #[path = "../support/mod.rs"]

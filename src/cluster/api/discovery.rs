@@ -7,14 +7,25 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroupList, APIResource, APIResourceList};
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::collection::api_version_path;
-use super::{Api, Collection};
+use super::failure::{NotFound, Secrecy};
+use super::send::HttpRequest;
+use super::{Api, Collection, reply};
 use crate::cluster::Error;
 use crate::object::{ObjectId, kinds};
+
+/// An index can list a new CRD's version shortly before the document of that version is served.
+const ATTEMPTS_WHILE_LISTED: u32 = 6;
+
+/// The documents that the server has for each API version.
+#[derive(Clone, Copy)]
+enum Document {
+    Resources,
+    OpenApi,
+}
 
 /// The documents that were read, by API version. A lock is held during a fetch, so that concurrent
 /// steps share one download.
@@ -22,6 +33,13 @@ use crate::object::{ObjectId, kinds};
 pub(super) struct DiscoveryCache {
     resources: Mutex<HashMap<String, APIResourceList>>,
     openapi: Mutex<HashMap<String, Arc<Value>>>,
+}
+
+impl DiscoveryCache {
+    /// Makes the next look-up ask the server again.
+    pub async fn forget_resources(&self) {
+        self.resources.lock().await.clear();
+    }
 }
 
 impl Api {
@@ -54,7 +72,9 @@ impl Api {
 
     /// The API versions that the cluster serves for a named group, such as `apps/v1`.
     pub async fn api_versions_of(&self, group: &str) -> Result<Vec<String>, Error> {
-        let served: APIGroupList = self.fetch("/apis").await?;
+        let request = get_request("/apis")?;
+        let answer = self.send(&request, Secrecy::Public).await?;
+        let served: APIGroupList = reply::discovery(&request, &answer, "groups")?;
         let Some(group) = served.groups.into_iter().find(|each| each.name == group) else {
             return Ok(Vec::new());
         };
@@ -75,8 +95,7 @@ impl Api {
         {
             return Ok(document.clone());
         }
-        let path = format!("/openapi/v3{}", api_version_path(api_version));
-        let document = Arc::new(self.fetch_json(&path).await?);
+        let document = Arc::new(self.fetch_openapi(api_version).await?);
         cache.insert(api_version.to_owned(), document.clone());
         Ok(document)
     }
@@ -101,23 +120,99 @@ impl Api {
         {
             return Ok(Some(resource.clone()));
         }
-        let served: APIResourceList = self.fetch(&api_version_path(api_version)).await?;
+        let served = self.fetch_resources(api_version).await?;
         let resource = find_kind(&served, kind).cloned();
         cache.insert(api_version.to_owned(), served);
         Ok(resource)
     }
 
-    /// A discovery document, which is empty if the server has none at this path.
-    async fn fetch<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T, Error> {
-        let document = self.fetch_json(path).await?;
-        Ok(T::deserialize(document).unwrap_or_default())
+    /// The kinds of an API version. There are none if the server does not have that version.
+    async fn fetch_resources(&self, api_version: &str) -> Result<APIResourceList, Error> {
+        let request = get_request(&api_version_path(api_version))?;
+        match self
+            .fetch(&request, Document::Resources, api_version)
+            .await?
+        {
+            Some(answer) => reply::discovery(&request, &answer, "resources"),
+            None => Ok(APIResourceList::default()),
+        }
     }
 
-    async fn fetch_json(&self, path: &str) -> Result<Value, Error> {
-        let request = http::Request::get(path).body(Vec::new());
-        let request = request.map_err(Error::bad_request)?;
-        Ok(self.read(request).await?.unwrap_or_default())
+    async fn fetch_openapi(&self, api_version: &str) -> Result<Value, Error> {
+        let request = get_request(&format!("/openapi/v3{}", api_version_path(api_version)))?;
+        match self.fetch(&request, Document::OpenApi, api_version).await? {
+            Some(answer) if answer["openapi"].is_string() => Ok(answer),
+            Some(_) => Err(reply::unexpected(&request, "an OpenAPI document")),
+            None => Ok(Value::Null),
+        }
     }
+
+    /// Returns `None` if the server has no such document. A 404 that may be a gateway's counts
+    /// only if the server's index agrees.
+    async fn fetch(
+        &self,
+        request: &HttpRequest,
+        document: Document,
+        api_version: &str,
+    ) -> Result<Option<Value>, Error> {
+        if !is_well_formed(api_version) {
+            return Ok(None);
+        }
+        let mut attempt = 1;
+        loop {
+            let failure = match self.send(request, Secrecy::Public).await {
+                Ok(answer) => return Ok(Some(answer)),
+                Err(failure) => failure,
+            };
+            match failure.not_found {
+                Some(NotFound::Path) => return Ok(None),
+                Some(NotFound::Foreign) => {}
+                Some(NotFound::Object(_)) | None => return Err(failure.error),
+            }
+            if !self.is_listed(document, api_version).await? {
+                return Ok(None);
+            }
+            if !self
+                .sleep_before_retry(attempt, ATTEMPTS_WHILE_LISTED)
+                .await
+            {
+                return Err(failure.error);
+            }
+            attempt += 1;
+        }
+    }
+
+    /// Whether the server's index of such documents has one for this API version.
+    async fn is_listed(&self, document: Document, api_version: &str) -> Result<bool, Error> {
+        match (document, api_version.split_once('/')) {
+            (Document::Resources, Some((group, _))) => {
+                let served = self.api_versions_of(group).await?;
+                Ok(served.iter().any(|each| each == api_version))
+            }
+            // The core group has only ever had this version.
+            (Document::Resources, None) => Ok(api_version == "v1"),
+            (Document::OpenApi, _) => {
+                let request = get_request("/openapi/v3")?;
+                let index = self.send(&request, Secrecy::Public).await?;
+                let Some(paths) = index["paths"].as_object() else {
+                    return Err(reply::unexpected(&request, "an index of OpenAPI documents"));
+                };
+                let path = api_version_path(api_version);
+                Ok(paths.contains_key(path.trim_start_matches('/')))
+            }
+        }
+    }
+}
+
+fn get_request(path: &str) -> Result<HttpRequest, Error> {
+    let request = http::Request::get(path).body(Vec::new());
+    request.map_err(Error::bad_request)
+}
+
+/// The path of any other API version would lead to another kind of document.
+fn is_well_formed(api_version: &str) -> bool {
+    let parts: Vec<_> = api_version.split('/').collect();
+    parts.len() <= 2 && !parts.iter().any(|part| matches!(*part, "" | "." | ".."))
 }
 
 /// Skips subresources such as `deployments/status`, which have the kind of their parent.

@@ -4,13 +4,16 @@ use std::error::Error as StdError;
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::StatusCode;
 use http::header::RETRY_AFTER;
 use http::response::Parts;
 use kube::client::AuthError;
 use kube::core::Status;
 use serde_json::Value;
 
-use crate::cluster::Error;
+use super::reply;
+use super::send::HttpRequest;
+use crate::cluster::{Error, ErrorKind};
 use crate::object::shorten;
 
 /// How often a request is sent while the server is overloaded or the connection drops.
@@ -38,6 +41,36 @@ impl Secrecy {
     }
 }
 
+/// What a 404 says is missing.
+pub(super) enum NotFound {
+    /// The API server has no object of this name.
+    Object(String),
+    /// The API server serves nothing at this path.
+    Path,
+    /// Nothing shows that the answer is the API server's, so it says nothing about the cluster.
+    Foreign,
+}
+
+impl NotFound {
+    fn of(head: &Parts, body: &str) -> Self {
+        if let Some(status) = own_status(body)
+            && status.reason == "NotFound"
+        {
+            return match status.details {
+                Some(details) if !details.name.is_empty() => Self::Object(details.name),
+                _ => Self::Path,
+            };
+        }
+        // For an unknown group or version the server sends Go's default page, or nothing. Gateways
+        // send the same, but without the header that the server adds to each of its answers.
+        let is_default_page = matches!(body.trim(), "" | "404 page not found");
+        if is_default_page && head.headers.contains_key("audit-id") {
+            return Self::Path;
+        }
+        Self::Foreign
+    }
+}
+
 /// One failed attempt at a request.
 pub(super) struct Failure {
     pub error: Error,
@@ -45,6 +78,8 @@ pub(super) struct Failure {
     pub max_attempts: u32,
     /// How long the server asks us to wait before the next attempt.
     pub retry_after: Duration,
+    /// Set if the answer was a 404.
+    pub not_found: Option<NotFound>,
 }
 
 impl Failure {
@@ -53,10 +88,11 @@ impl Failure {
             error,
             max_attempts,
             retry_after: Duration::ZERO,
+            not_found: None,
         }
     }
 
-    fn permanent(error: Error) -> Self {
+    pub fn permanent(error: Error) -> Self {
         Self::new(error, 1)
     }
 
@@ -65,25 +101,38 @@ impl Failure {
         Self::new(Error::Unreachable(cause), ATTEMPTS_WITHOUT_ANSWER)
     }
 
-    /// An answer with a 4xx or 5xx status.
-    pub fn refusal(head: &Parts, body: &str, secrecy: Secrecy) -> Self {
+    /// An answer whose status is not 2xx.
+    pub fn refusal(request: &HttpRequest, head: &Parts, body: &str, secrecy: Secrecy) -> Self {
+        if head.status.is_redirection() {
+            let expected = format!("the API server's, but a redirect ({})", head.status);
+            return Self::permanent(reply::unexpected(request, &expected));
+        }
         let status = parse_status(head, body);
         let retry_after = retry_after(head, &status);
-        let error = error_for(status, secrecy);
-        if !matches!(
-            error,
-            Error::Rejected {
-                code: 429 | 500..,
-                ..
+        let mut failure = Self::permanent(error_for(status, secrecy));
+        if failure.error.kind() == ErrorKind::Unavailable {
+            failure.max_attempts = ATTEMPTS;
+            failure.retry_after = retry_after;
+        }
+        if head.status == StatusCode::NOT_FOUND {
+            let not_found = NotFound::of(head, body);
+            if matches!(not_found, NotFound::Foreign) {
+                failure.error = reply::unexpected(request, "the API server's, but a gateway's 404");
             }
-        ) {
-            return Self::permanent(error);
+            failure.not_found = Some(not_found);
         }
-        Self {
-            error,
-            max_attempts: ATTEMPTS,
-            retry_after,
-        }
+        failure
+    }
+
+    /// Whether the API server itself says that it has no object of this name.
+    pub fn says_absent(&self, name: &str) -> bool {
+        matches!(&self.not_found, Some(NotFound::Object(absent)) if absent == name)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.error
     }
 }
 
@@ -91,14 +140,19 @@ impl Failure {
 impl From<kube::Error> for Failure {
     fn from(error: kube::Error) -> Self {
         let mut cause: &(dyn StdError + 'static) = &error;
+        let mut is_at_proxy = false;
         while let Some(deeper) = cause.source() {
             // An `AuthError` quotes what a credential plugin printed.
             if deeper.is::<AuthError>() {
                 return Self::permanent(Error::no_credentials());
             }
+            is_at_proxy |= is_proxy_error(deeper);
             cause = deeper;
         }
-        let root_cause = cause.to_string();
+        let mut root_cause = cause.to_string();
+        if is_at_proxy {
+            root_cause = format!("the proxy gave no connection: {root_cause}");
+        }
         // The TLS library is the caller's choice, so its errors can only be told by their text.
         if root_cause.contains("certificate") {
             return Self::permanent(Error::Unreachable(root_cause));
@@ -107,14 +161,26 @@ impl From<kube::Error> for Failure {
     }
 }
 
+/// hyper does not export the types of these errors.
+fn is_proxy_error(error: &dyn StdError) -> bool {
+    let text = error.to_string();
+    text.starts_with("tunnel error") || text.starts_with("SOCKS error")
+}
+
 /// A proxy in front of the server may answer with any text instead of a `Status`.
 fn parse_status(head: &Parts, body: &str) -> Status {
-    let mut status = match serde_json::from_str::<Status>(body) {
-        Ok(status) if status.is_failure() => status,
-        _ => Status::failure(body.trim(), "Unknown"),
-    };
+    let mut status = own_status(body).unwrap_or_else(|| Status::failure(body.trim(), "Unknown"));
+    if status.message.is_empty() {
+        let reason = head.status.canonical_reason();
+        status.message = reason.unwrap_or("no reason is given").to_owned();
+    }
     status.code = head.status.as_u16();
     status
+}
+
+fn own_status(body: &str) -> Option<Status> {
+    let status: Status = serde_json::from_str(body).ok()?;
+    status.is_failure().then_some(status)
 }
 
 fn retry_after(head: &Parts, status: &Status) -> Duration {

@@ -2,13 +2,15 @@
 //!
 //! A caller finds a [`Collection`] (`discovery`), and reads or writes its objects with the verbs in
 //! this file, or waits for one (`watch`). kube builds each request. `send` delivers it, trying
-//! again as `retry` allows, and `failure` turns a bad answer into an [`Error`].
+//! again as `retry` allows, and `failure` turns a refusal into an [`Error`]. `reply` checks that
+//! any other answer is what was asked for.
 //!
 //! Objects are plain JSON, because a bundle can hold any kind.
 
 mod collection;
 mod discovery;
 mod failure;
+mod reply;
 mod retry;
 mod send;
 mod watch;
@@ -27,7 +29,8 @@ use super::{DryRun, Error};
 use crate::object::Fields;
 use crate::yaml::json;
 use discovery::DiscoveryCache;
-use failure::Secrecy;
+use failure::{Failure, NotFound, Secrecy};
+use reply::Page;
 use send::HttpRequest;
 
 /// The field manager that the server records for our writes.
@@ -66,11 +69,16 @@ impl Api {
 
     /// Reads an object, or returns `None` if it does not exist.
     pub async fn get(&self, collection: &Collection, name: &str) -> Result<Option<Value>, Error> {
-        match collection.requests().get(name, &GetParams::default()) {
-            Ok(request) => self.read(request).await,
+        let request = match collection.requests().get(name, &GetParams::default()) {
+            Ok(request) => request,
             // No object can have a name that is not one segment of a path, such as `a/b` or `..`.
-            Err(kube::core::request::Error::Validation(_)) => Ok(None),
-            Err(error) => Err(Error::bad_request(error)),
+            Err(kube::core::request::Error::Validation(_)) => return Ok(None),
+            Err(error) => return Err(Error::bad_request(error)),
+        };
+        match self.send(&request, Secrecy::Public).await {
+            Ok(answer) => reply::object(&request, answer, name).map(Some),
+            Err(failure) if failure.says_absent(name) => Ok(None),
+            Err(failure) => Err(self.error_for_failure(&request, failure).await),
         }
     }
 
@@ -79,26 +87,29 @@ impl Api {
         let mut params = ListParams::default().labels(selector).limit(PAGE_SIZE);
         let mut objects = Vec::new();
         loop {
-            let request = collection.requests().list(&params);
-            let request = request.map_err(Error::bad_request)?;
-            let mut page = self.read(request).await?.unwrap_or_default();
-            if let Some(Value::Array(items)) = page.remove("items") {
-                objects.extend(items);
-            }
-            let next_page = page["metadata"]["continue"].text();
-            if next_page.is_empty() {
+            let page = self.read_page(collection, &params).await?;
+            objects.extend(page.items);
+            if page.continue_token.is_empty() {
                 return Ok(objects);
             }
-            params = params.continue_token(next_page);
+            params = params.continue_token(&page.continue_token);
         }
     }
 
     /// Whether the collection holds any object.
     pub async fn has_objects(&self, collection: &Collection) -> Result<bool, Error> {
-        let params = ListParams::default().limit(1);
-        let request = collection.requests().list(&params);
-        let page = self.read(request.map_err(Error::bad_request)?).await?;
-        Ok(page.is_some_and(|page| !page["items"].is_blank()))
+        let mut params = ListParams::default().limit(1);
+        loop {
+            let page = self.read_page(collection, &params).await?;
+            if !page.items.is_empty() {
+                return Ok(true);
+            }
+            // A page may be empty although more follow.
+            if page.continue_token.is_empty() {
+                return Ok(false);
+            }
+            params = params.continue_token(&page.continue_token);
+        }
     }
 
     /// Creates an object. It is a conflict if one of that name exists.
@@ -179,8 +190,10 @@ impl Api {
         let request = collection.requests().delete(name, &params);
         let request = request.map_err(Error::bad_request)?;
         match self.send_write(&request, name, Secrecy::Public).await {
-            Err(error) if !error.has_code(404) => Err(error),
-            _ => Ok(()),
+            Ok(Some(answer)) => reply::deletion(&request, &answer, name),
+            Ok(None) => Ok(()),
+            Err(failure) if failure.says_absent(name) => Ok(()),
+            Err(failure) => Err(self.error_for_failure(&request, failure).await),
         }
     }
 
@@ -199,12 +212,29 @@ impl Api {
         }
     }
 
-    /// Sends a GET, and returns `None` for "not found".
-    async fn read(&self, request: HttpRequest) -> Result<Option<Value>, Error> {
-        match self.send(&request, Secrecy::Public).await {
-            Ok(answer) => Ok(Some(answer)),
-            Err(error) if error.has_code(404) => Ok(None),
-            Err(error) => Err(error),
+    async fn read_page(&self, collection: &Collection, params: &ListParams) -> Result<Page, Error> {
+        let request = collection.requests().list(params);
+        let request = request.map_err(Error::bad_request)?;
+        let page = match self.send(&request, Secrecy::Public).await {
+            Ok(answer) => reply::page(&request, answer)?,
+            Err(failure) => return Err(self.error_for_failure(&request, failure).await),
+        };
+        if params.continue_token.as_ref() == Some(&page.continue_token) {
+            return Err(reply::unexpected(&request, "the next page"));
+        }
+        Ok(page)
+    }
+
+    /// The error for a failed read or deletion. It is never a 404, which would look like absence.
+    /// When a version of a kind is no longer served, its objects may still exist in another.
+    async fn error_for_failure(&self, request: &HttpRequest, failure: Failure) -> Error {
+        match failure.not_found {
+            None | Some(NotFound::Foreign) => failure.error,
+            Some(NotFound::Object(_) | NotFound::Path) => {
+                self.discovery.forget_resources().await;
+                let path = request.uri().path();
+                Error::Unreachable(format!("it does not serve {path} at the moment"))
+            }
         }
     }
 
@@ -214,8 +244,10 @@ impl Api {
         // The server reads an apply as YAML, so the body is our JSON, which is spelled as Go's.
         *request.body_mut() = json::to_string(body).into_bytes();
         let name = body["metadata"]["name"].text();
-        let stored = self.send_write(&request, name, Secrecy::of(body)).await?;
-        Ok(stored.unwrap_or_else(|| body.clone()))
+        match self.send_write(&request, name, Secrecy::of(body)).await? {
+            Some(stored) => reply::object(&request, stored, name),
+            None => Ok(body.clone()),
+        }
     }
 
     /// Returns `None` in a client dry run, which sends nothing.
@@ -224,7 +256,7 @@ impl Api {
         request: &HttpRequest,
         name: &str,
         secrecy: Secrecy,
-    ) -> Result<Option<Value>, Error> {
+    ) -> Result<Option<Value>, Failure> {
         if self.dry_run == DryRun::Client {
             return Ok(None);
         }

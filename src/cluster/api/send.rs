@@ -6,8 +6,7 @@ use serde_json::Value;
 use tokio::time::timeout;
 
 use super::failure::{Failure, Secrecy};
-use super::{Api, retry};
-use crate::cluster::Error;
+use super::{Api, reply, retry};
 use crate::yaml::json;
 
 pub(super) type HttpRequest = http::Request<Vec<u8>>;
@@ -18,7 +17,7 @@ impl Api {
         &self,
         request: &HttpRequest,
         secrecy: Secrecy,
-    ) -> Result<Value, Error> {
+    ) -> Result<Value, Failure> {
         let mut attempt = 1;
         loop {
             let answer = timeout(self.request_timeout, self.send_once(request, secrecy)).await;
@@ -29,7 +28,7 @@ impl Api {
             };
             let pause = retry::backoff(attempt).max(failure.retry_after);
             if attempt >= failure.max_attempts || !self.sleep_within_deadline(pause).await {
-                return Err(failure.error);
+                return Err(failure);
             }
             // The error's text stays out of the event, because the server may quote the body.
             tracing::warn!(
@@ -59,10 +58,11 @@ impl Api {
             "request"
         );
         let bytes = body.collect_bytes().await?;
-        let text = String::from_utf8_lossy(&bytes);
-        if head.status.is_client_error() || head.status.is_server_error() {
-            return Err(Failure::refusal(&head, &text, secrecy));
+        if !head.status.is_success() {
+            let text = String::from_utf8_lossy(&bytes);
+            return Err(Failure::refusal(request, &head, &text, secrecy));
         }
-        Ok(json::read_object(&text).unwrap_or_default())
+        let object = str::from_utf8(&bytes).ok().and_then(json::read_object);
+        object.ok_or_else(|| Failure::permanent(reply::unexpected(request, "a JSON object")))
     }
 }

@@ -3,13 +3,13 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use futures::{AsyncBufReadExt, StreamExt};
+use futures::AsyncBufReadExt;
 use kube::core::params::WatchParams;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::send::HttpRequest;
-use super::{Api, Collection, LONGEST_REQUEST_TIMEOUT};
+use super::{Api, Collection, LONGEST_REQUEST_TIMEOUT, reply};
 use crate::cluster::Error;
 use crate::object::Fields;
 use crate::yaml::json;
@@ -43,8 +43,10 @@ impl Api {
 
             tracing::debug!(path = request.uri().path(), name, "waiting");
             let give_up = self.deadline.min(Instant::now() + LONGEST_REQUEST_TIMEOUT);
-            let events = self.judge_events(request.clone(), &mut judge);
-            if let Ok(Some(answer)) = timeout_at(give_up, events).await {
+            let events = self.judge_events(&request, name, &mut judge);
+            if let Ok(outcome) = timeout_at(give_up, events).await
+                && let Some(answer) = outcome?
+            {
                 return Ok(Some(answer));
             }
             if !self.sleep_within_deadline(PAUSE_BETWEEN_WATCHES).await {
@@ -54,26 +56,63 @@ impl Api {
         }
     }
 
-    /// Follows one watch. Returns `None` if it ends or fails before `judge` gives an answer.
+    /// Follows one watch. Returns `None` if it is refused or ends before `judge` gives an answer.
     async fn judge_events<T>(
         &self,
-        request: HttpRequest,
+        request: &HttpRequest,
+        name: &str,
         judge: &mut impl FnMut(Option<&Value>) -> Option<T>,
-    ) -> Option<T> {
-        let stream = self.client.request_stream(request).await.ok()?;
-        let mut lines = pin!(stream.lines());
-        while let Some(Ok(line)) = lines.next().await {
-            let event = json::read_object(&line)?;
-            let answer = match event["type"].text() {
-                "ADDED" | "MODIFIED" => judge(Some(&event["object"])),
-                "DELETED" => judge(None),
-                _ => return None,
+    ) -> Result<Option<T>, Error> {
+        let Ok(stream) = self.client.request_stream(request.clone()).await else {
+            return Ok(None);
+        };
+        let mut stream = pin!(stream);
+        loop {
+            let mut line = Vec::new();
+            let read = stream.read_until(b'\n', &mut line).await;
+            // A line without its end is what a dropped connection leaves.
+            if read.is_err() || !line.ends_with(b"\n") {
+                return Ok(None);
+            }
+            let answer = match Event::parse(&line, name) {
+                Some(Event::Exists(object)) => judge(Some(&object)),
+                Some(Event::Deleted) => judge(None),
+                Some(Event::Nothing) => None,
+                Some(Event::Failed) => return Ok(None),
+                None => return Err(reply::unexpected(request, "a watch of that object")),
             };
             if answer.is_some() {
-                return answer;
+                return Ok(answer);
             }
         }
-        None
+    }
+}
+
+/// What one line of a watch says about the object.
+enum Event {
+    Exists(Value),
+    Deleted,
+    /// The line only keeps the watch alive.
+    Nothing,
+    /// The server has ended the watch, for example because its resource version is too old.
+    Failed,
+}
+
+impl Event {
+    fn parse(line: &[u8], name: &str) -> Option<Self> {
+        let line = str::from_utf8(line).ok()?.trim();
+        if line.is_empty() {
+            return Some(Self::Nothing);
+        }
+        let mut event = json::read_object(line)?;
+        let object = event.remove("object")?;
+        match event["type"].text() {
+            "ADDED" | "MODIFIED" if reply::is_object(&object, name) => Some(Self::Exists(object)),
+            "DELETED" if reply::is_object(&object, name) => Some(Self::Deleted),
+            "BOOKMARK" => Some(Self::Nothing),
+            "ERROR" => Some(Self::Failed),
+            _ => None,
+        }
     }
 }
 
