@@ -5,6 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::lines::{Line, Lines};
 use super::{Code, Finding, Snippet};
 use crate::object::view::names_field;
 use crate::object::{FieldPath, Segment, kinds, secret};
@@ -23,6 +24,7 @@ pub(crate) struct File {
     decoding_error: Option<SyntaxError>,
     /// Parsed again only when a finding needs a line.
     tree: OnceLock<Option<Tree>>,
+    lines: OnceLock<Lines>,
     may_hold_secret: OnceLock<bool>,
 }
 
@@ -35,6 +37,7 @@ impl File {
             original: decoded.original,
             decoding_error: decoded.error,
             tree: OnceLock::new(),
+            lines: OnceLock::new(),
             may_hold_secret: OnceLock::new(),
         })
     }
@@ -65,25 +68,26 @@ impl File {
 
     /// The line, from 1, that holds a byte offset.
     pub fn line_of(&self, offset: usize) -> usize {
-        1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset]).count()
+        self.lines().around(offset).number
+    }
+
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| Lines::of(&self.text))
     }
 
     /// Gives the finding the line and the snippet of a byte offset.
     pub fn at(&self, offset: usize, finding: Finding) -> Finding {
         let text = self.text();
         // An error at the very end belongs to the last line that has text.
-        let offset = text.floor_char_boundary(offset.min(text.trim_end().len()));
-        let line_start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
-        let line_end = text[offset..]
-            .find('\n')
-            .map_or(text.len(), |at| offset + at);
+        let offset = text.floor_char_boundary(offset.min(self.lines().end_of_text()));
+        let line = self.lines().around(offset);
 
         let mut finding = finding.in_file(&self.label);
-        finding.line = Some(self.line_of(offset));
-        if !self.may_show_secret(&text[line_start..line_end], &finding) {
-            let start = line_start.max(offset.saturating_sub(SNIPPET_CONTEXT));
+        finding.line = Some(line.number);
+        if !self.may_show_secret(&line, &finding) {
+            let start = line.start.max(offset.saturating_sub(SNIPPET_CONTEXT));
             let start = text.ceil_char_boundary(start);
-            let end = text.floor_char_boundary(line_end.min(offset + SNIPPET_CONTEXT));
+            let end = text.floor_char_boundary(line.end.min(offset + SNIPPET_CONTEXT));
             finding.snippet = Some(Snippet {
                 text: text[start..end].to_owned(),
                 start: offset - start,
@@ -92,12 +96,12 @@ impl File {
         finding
     }
 
-    fn may_show_secret(&self, line: &str, finding: &Finding) -> bool {
+    fn may_show_secret(&self, line: &Line, finding: &Finding) -> bool {
         match &finding.object {
             Some(object) if secret::is_secret_kind(&object.kind) => true,
             // Only in flow style can a line about one object also hold part of another.
             // An object of a kind that OLM does not know may be a misspelled Secret.
-            Some(object) if !line.contains('{') && kinds::olm_kind(&object.kind).is_some() => false,
+            Some(object) if !line.has_brace && kinds::olm_kind(&object.kind).is_some() => false,
             _ => *self
                 .may_hold_secret
                 .get_or_init(|| secret::may_be_in(self.text())),
@@ -139,9 +143,7 @@ impl Place {
     /// Puts the finding at `path` below this place, or at as much of the path as exists.
     pub fn locate(&self, path: &FieldPath, finding: Finding) -> Finding {
         let tree = self.file.tree.get_or_init(|| self.file.parse().ok());
-        let root = tree
-            .as_ref()
-            .and_then(|tree| tree.documents().nth(self.document));
+        let root = tree.as_ref().and_then(|tree| tree.document(self.document));
         let Some(mut node) = root else {
             return finding.in_file(&self.file.label);
         };
@@ -161,7 +163,7 @@ impl Place {
 fn find_child<'t>(node: Node<'t>, segment: &Segment) -> Option<(usize, Node<'t>)> {
     match segment {
         Segment::Index(index) => {
-            let item = node.items().nth(*index)?;
+            let item = node.item(*index)?;
             Some((item.offset(), item))
         }
         Segment::Key(name) => node.entry(name).or_else(|| {

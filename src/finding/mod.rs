@@ -6,6 +6,7 @@
 mod code;
 mod error;
 mod file;
+mod lines;
 mod setting;
 
 use std::fmt;

@@ -119,6 +119,11 @@ impl Tree {
         self.roots.iter().map(|&slot| self.node(slot))
     }
 
+    /// The document with this number, from 0.
+    pub fn document(&self, number: usize) -> Option<Node<'_>> {
+        self.roots.get(number).map(|&slot| self.node(slot))
+    }
+
     #[inline]
     fn node(&self, slot: Slot) -> Node<'_> {
         Node { tree: self, slot }
@@ -188,6 +193,15 @@ impl<'t> Node<'t> {
             _ => &[],
         };
         slots.iter().map(move |&slot| self.tree.node(slot))
+    }
+
+    /// One item of a list.
+    pub fn item(self, index: usize) -> Option<Node<'t>> {
+        let Data::List(span) = self.slot.data else {
+            return None;
+        };
+        let slot = self.tree.slots[span.range()].get(index)?;
+        Some(self.tree.node(*slot))
     }
 
     fn pairs(self) -> &'t [[Slot; 2]] {
