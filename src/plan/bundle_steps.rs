@@ -28,7 +28,7 @@ impl BundleSteps {
     /// The steps that a package holds in a finished plan, each as if no other package shared it.
     pub fn in_plan(release: &Release, plan: &Plan) -> Self {
         let mut steps = Vec::new();
-        for step in plan.steps() {
+        for step in plan.steps_claimed_by(&release.package) {
             if step.holders.contains(&release.package) {
                 steps.push(step.claimed_by(&release.package, release.name()));
             }

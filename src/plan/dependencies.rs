@@ -11,7 +11,7 @@ use super::{Holder, InstalledState, Release, Step, dependency_errors};
 use crate::finding::{Error, Finding};
 use crate::graph::links::{self, Link};
 use crate::graph::{Action, Graph, Reason};
-use crate::object::{GroupKind, ObjectId, Tier};
+use crate::object::{GroupKind, ObjectId, PackageName, Tier};
 
 pub(super) struct GraphInput<'a> {
     pub wanted: &'a Wanted<'a>,
@@ -46,6 +46,36 @@ struct Node<'a> {
 /// From an object to one that it needs.
 type Edge<'a> = (&'a ObjectId, &'a ObjectId, Reason);
 
+/// A package has one CSV, except in a saved plan that someone else has made.
+type CsvsByPackage<'a> = HashMap<&'a PackageName, Vec<&'a ObjectId>>;
+
+/// What holding back the pruning needs to know of the steps, gathered once for all packages.
+#[derive(Default)]
+struct StepIndex<'a> {
+    /// By real identity.
+    stated_ids: HashMap<&'a ObjectId, &'a ObjectId>,
+    generated: HashMap<&'a PackageName, Vec<&'a ObjectId>>,
+}
+
+impl<'a> StepIndex<'a> {
+    fn of(steps: &'a [Step]) -> Self {
+        let mut index = Self::default();
+        for step in steps {
+            index.stated_ids.insert(step.real_id(), step.object());
+            if step.is_generated() {
+                for holder in &step.holders {
+                    index
+                        .generated
+                        .entry(holder)
+                        .or_default()
+                        .push(step.object());
+                }
+            }
+        }
+        index
+    }
+}
+
 struct GraphBuilder<'a> {
     input: &'a GraphInput<'a>,
     nodes: BTreeMap<&'a ObjectId, Node<'a>>,
@@ -54,9 +84,14 @@ struct GraphBuilder<'a> {
 
 impl<'a> GraphBuilder<'a> {
     fn new(input: &'a GraphInput<'a>) -> Self {
+        let mut csvs = CsvsByPackage::new();
+        for release in input.wanted.releases {
+            let csv = release.csv.object();
+            csvs.entry(&release.package).or_default().push(csv);
+        }
         let mut nodes = BTreeMap::new();
         for step in input.wanted.steps {
-            nodes.insert(step.object(), step_node(step, input.wanted.releases));
+            nodes.insert(step.object(), step_node(step, &csvs));
         }
         for (&id, fate) in input.fates {
             nodes.entry(id).or_insert_with(|| installed_node(fate));
@@ -84,8 +119,11 @@ impl<'a> GraphBuilder<'a> {
             errors.extend(dependency_errors::dependencies_on_later_tiers(step, &graph));
         }
         Error::if_any(&errors)?;
-        for release in self.input.wanted.releases {
-            self.hold_back_pruning(release, &mut graph);
+        if !self.input.installed.packages.is_empty() {
+            let index = StepIndex::of(steps);
+            for release in self.input.wanted.releases {
+                self.hold_back_pruning(release, &index, &mut graph);
+            }
         }
         Ok(graph)
     }
@@ -182,29 +220,19 @@ impl<'a> GraphBuilder<'a> {
 
     /// Keeps a package's old objects for as long as its old version may still need them, which is
     /// until what takes their place has been applied.
-    fn hold_back_pruning(&self, release: &Release, graph: &mut Graph) {
+    fn hold_back_pruning(&self, release: &Release, index: &StepIndex<'_>, graph: &mut Graph) {
         let holder = Holder::new(self.input.wanted.namespace, &release.package);
-        if !self.input.installed.packages.contains_key(&holder) {
-            return;
-        }
-        let mut stated_ids = HashMap::new();
-        let mut generated = Vec::new();
-        for step in self.input.wanted.steps {
-            stated_ids.insert(step.real_id(), step.object());
-            if step.holders.contains(&release.package) && step.is_generated() {
-                generated.push(step.object());
-            }
-        }
+        let generated = index.generated.get(&release.package);
         for (id, old) in self.input.installed.objects_of(&holder) {
             graph.prune_only_after(id, release.csv.object());
             // The operator must never be without its permissions.
             if old.generated {
-                for new in &generated {
+                for new in generated.into_iter().flatten() {
                     graph.prune_only_after(id, new);
                 }
             }
             // Until an object is applied, its old version is still there, and needs what it needed.
-            if let Some(stated_id) = stated_ids.get(id) {
+            if let Some(stated_id) = index.stated_ids.get(id) {
                 for (needed, _) in self.needed_by(id, &old.needs) {
                     graph.prune_only_after(needed, stated_id);
                 }
@@ -213,13 +241,13 @@ impl<'a> GraphBuilder<'a> {
     }
 }
 
-fn step_node<'a>(step: &'a Step, releases: &[Release]) -> Node<'a> {
+fn step_node<'a>(step: &'a Step, csvs: &CsvsByPackage<'_>) -> Node<'a> {
     let mut links = links::stated(step.object(), step.outline(), &mut Vec::new());
     if step.is_owned() {
-        for release in releases {
-            if step.holders.contains(&release.package) {
+        for holder in &step.holders {
+            for &csv in csvs.get(holder).into_iter().flatten() {
                 links.push(Link {
-                    to: release.csv.object().clone(),
+                    to: csv.clone(),
                     reason: Reason::Owner,
                 });
             }

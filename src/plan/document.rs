@@ -55,15 +55,27 @@ impl References<'_> {
 
 impl Plan {
     /// The InstallPlan with inline steps, as YAML that reads the same under YAML 1.1 and 1.2.
+    ///
+    /// A plan that was read from a snapshot with Secrets cannot run, and gives that snapshot again.
     pub fn to_yaml(&self) -> String {
+        if self.lacks_secrets() {
+            return self.to_snapshot();
+        }
         yaml::to_yaml(&self.inline())
     }
 
     /// The InstallPlan, or for [`StepForm::Reference`] a `List` of the bundles' ConfigMaps and the
     /// InstallPlan.
     ///
-    /// By reference it fails if a ConfigMap or the plan is too large for a cluster.
+    /// By reference it fails if a ConfigMap or the plan is too large for a cluster. It always
+    /// fails for a plan that was read from a snapshot with Secrets.
     pub fn to_document(&self, form: StepForm) -> Result<Value, Error> {
+        if self.lacks_secrets() {
+            let message =
+                "this is a snapshot, which lacks the values of its Secrets and cannot run";
+            let hint = "plan the bundle itself";
+            return Err(Finding::new(Code::SavedPlanInvalid, message, hint).into());
+        }
         if form == StepForm::Inline {
             return Ok(self.inline());
         }
@@ -80,7 +92,15 @@ impl Plan {
     pub(crate) fn by_reference(&self) -> Result<Documents, Error> {
         let mut config_maps = Vec::new();
         let mut references = References::default();
+        let mut releases_by_csv = BTreeMap::<&CsvName, usize>::new();
         for release in &self.releases {
+            *releases_by_csv.entry(release.name()).or_default() += 1;
+        }
+        for release in &self.releases {
+            // OLM caches what it rebuilds by the name of the CSV, and would mix up two of one name.
+            if releases_by_csv[release.name()] > 1 {
+                continue;
+            }
             let Some(bundle) = self.bundle_to_refer_to(release) else {
                 continue;
             };
@@ -104,15 +124,7 @@ impl Plan {
 
     /// `None` if all steps of the release must stay inline.
     fn bundle_to_refer_to<'r>(&self, release: &'r Release) -> Option<&'r Bundle> {
-        // OLM caches what it rebuilds by the name of the CSV, and would mix up two of one name.
-        let namesakes = self
-            .releases
-            .iter()
-            .filter(|other| other.name() == release.name());
-        if namesakes.count() > 1 {
-            return None;
-        }
-        for step in &self.steps {
+        for step in self.steps_claimed_by(&release.package) {
             if step.rebuildable && *step.package() == release.package {
                 return release.bundle.as_ref();
             }

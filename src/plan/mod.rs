@@ -73,6 +73,10 @@ pub struct Plan {
     steps: Vec<Step>,
     /// Each step's position, under the identity that it states and under its real one.
     positions: HashMap<ObjectId, usize>,
+    /// For each package, the positions of the steps that it holds or has lost.
+    claims: HashMap<PackageName, Vec<usize>>,
+    /// Whether it was read from a cluster that has run it, so that its CSVs were installed.
+    pub(crate) has_run: bool,
     fingerprint: Fingerprint,
     graph: Graph,
     conflicts: Vec<Conflict>,
@@ -137,9 +141,30 @@ impl Plan {
     }
 
     pub(crate) fn release(&self, package: &PackageName) -> Option<&Release> {
-        self.releases
-            .iter()
-            .find(|release| release.package == *package)
+        let releases = &self.releases;
+        let position = releases.partition_point(|release| release.package < *package);
+        let release = releases.get(position)?;
+        if release.package == *package {
+            Some(release)
+        } else {
+            None
+        }
+    }
+
+    /// The steps that the package holds, or has lost in a conflict, in order.
+    pub(crate) fn steps_claimed_by(&self, package: &PackageName) -> impl Iterator<Item = &Step> {
+        let positions = self.claims.get(package).into_iter().flatten();
+        positions.map(|&position| &self.steps[position])
+    }
+
+    /// A line for each conflict. An InstallPlan keeps it, and a snapshot does not.
+    pub(crate) fn conflict_summary(&self) -> Option<&str> {
+        self.conflict_summary.as_deref()
+    }
+
+    /// Whether packages wanted different content for an object. It also holds once it is read back.
+    pub(crate) fn had_conflicts(&self) -> bool {
+        self.conflict_summary.is_some() || self.steps.iter().any(|step| !step.losers.is_empty())
     }
 
     /// Whether it was read from a snapshot, whose Secrets have digests for values.

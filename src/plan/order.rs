@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::Step;
 use crate::graph::Graph;
-use crate::object::ObjectId;
+use crate::object::{ObjectId, PackageName};
 
 pub(super) fn order_steps(mut steps: Vec<Step>, graph: &Graph) -> Vec<Step> {
     let mut positions = HashMap::new();
@@ -29,4 +29,18 @@ pub(super) fn positions(ordered_steps: &[Step]) -> HashMap<ObjectId, usize> {
         }
     }
     positions
+}
+
+/// For each package, the positions of the steps that it holds or has lost.
+pub(super) fn claims(ordered_steps: &[Step]) -> HashMap<PackageName, Vec<usize>> {
+    let mut claims = HashMap::<PackageName, Vec<usize>>::new();
+    for (position, step) in ordered_steps.iter().enumerate() {
+        for package in step.holders.iter().chain(&step.losers) {
+            let positions = claims.entry(package.clone()).or_default();
+            if positions.last() != Some(&position) {
+                positions.push(position);
+            }
+        }
+    }
+    claims
 }

@@ -15,7 +15,7 @@ use crate::object::{Digest, Fields, ObjectId, path};
 use crate::yaml::{self, Note, json};
 
 pub(crate) const KIND: &str = "PlanSnapshot";
-const VERSION: &str = "installplan/v1";
+pub(crate) const VERSION: &str = "installplan/v1";
 const KEYS: [&str; 6] = [
     "apiVersion",
     "catalog",

@@ -76,6 +76,8 @@ pub(crate) fn plan_steps(
         installed: Arc::new(installed),
         pruning: options.pruning.clone(),
         positions: order::positions(&steps),
+        claims: order::claims(&steps),
+        has_run: false,
         steps,
         fingerprint,
         graph,
@@ -103,7 +105,7 @@ pub(crate) fn plan_again(
 }
 
 /// The plan that an installed bundle must have had, as far as the bundle alone can tell.
-pub(super) fn plan_installed_bundle(options: &PlanOptions, bundle: &Bundle) -> Result<Plan, Error> {
+pub(crate) fn plan_installed_bundle(options: &PlanOptions, bundle: &Bundle) -> Result<Plan, Error> {
     Error::if_any(&options.target.errors())?;
     let selected = Selected::new(bundle, options.target.source());
     let package = bundle_steps::build_one(options, &selected);
@@ -150,6 +152,8 @@ pub(super) fn restore(
         installed: Arc::new(installed),
         pruning: PruneOptions::default(),
         positions: order::positions(&steps),
+        claims: order::claims(&steps),
+        has_run: false,
         steps,
         graph,
         conflicts: Vec::new(),

@@ -167,7 +167,7 @@ impl InstalledPackage {
     /// The package as it is once the plan has run.
     pub fn in_plan(release: &Release, plan: &Plan) -> Self {
         let mut objects = InstalledObjects::new();
-        for step in plan.steps() {
+        for step in plan.steps_claimed_by(&release.package) {
             let ownership = if step.holders.contains(&release.package) {
                 Ownership::Holds
             } else if step.losers.contains(&release.package) {
