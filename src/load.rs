@@ -1,18 +1,22 @@
 //! Tells what a source holds, bundles or saved plans, and reads it.
 //!
 //! `source` opens a path, and gives either a bundle's files or one YAML or JSON file. Such a file
-//! can hold bundles' ConfigMaps, InstallPlans with their ConfigMaps, or snapshots.
+//! can hold bundles' ConfigMaps, InstallPlans with their ConfigMaps, or snapshots. A file that holds
+//! a plan is that plan, and its ConfigMaps never count as bundles: the steps may say something else.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::bundle::config_map::{self, ReadAs};
 use crate::bundle::{Budget, Bundle, documents, loader};
 use crate::finding::{Code, Error, File, Finding, Place, Setting, all};
 use crate::object::Fields;
+use crate::plan::document::FINGERPRINT;
 use crate::plan::{Plan, saved, snapshot};
 use crate::source::{self, Content, Loader};
+use crate::yaml::Tree;
 
 /// What may stand for a version of an operator.
 pub(crate) enum Input {
@@ -26,10 +30,14 @@ pub(crate) enum PlanFilter {
     All,
     /// `kubectl get installplans` also lists plans that never ran, and those installed nothing.
     ThoseThatRan,
+    /// A plan that is alone in its file, whether it ran or not. Of several, those that ran.
+    OnlyOneOrThoseThatRan,
 }
 
 impl Loader {
     /// The bundles at `source`. Only a file of ConfigMaps can hold more than one.
+    ///
+    /// A file that holds a plan is an error, even if it has the plan's ConfigMaps too.
     pub fn bundles(&self, source: impl AsRef<Path>) -> Result<Vec<Bundle>, Error> {
         let bundles = self.unchecked_bundles(source.as_ref())?;
         all(bundles.into_iter().map(Bundle::into_valid))
@@ -60,6 +68,15 @@ impl Loader {
 
     /// Plans if the source has any, and otherwise bundles.
     pub(crate) fn input(&self, source: &Path, filter: PlanFilter) -> Result<Input, Error> {
+        self.unchecked_input(source, filter)?.into_valid()
+    }
+
+    /// Like [`Self::input`], but bundles may have errors.
+    pub(crate) fn unchecked_input(
+        &self,
+        source: &Path,
+        filter: PlanFilter,
+    ) -> Result<Input, Error> {
         let bundles = match self.open(source)? {
             Content::Files(files) => vec![Bundle::parse(loader::load(files))?],
             Content::Document { label, bytes } => {
@@ -71,15 +88,58 @@ impl Loader {
                 file.bundles(source)?
             }
         };
-        let valid = all(bundles.into_iter().map(Bundle::into_valid))?;
-        Ok(Input::Bundles(valid))
+        Ok(Input::Bundles(bundles))
     }
+}
+
+impl Input {
+    /// Refuses bundles that were read with errors.
+    pub fn into_valid(self) -> Result<Self, Error> {
+        match self {
+            Self::Bundles(bundles) => {
+                let valid = all(bundles.into_iter().map(Bundle::into_valid))?;
+                Ok(Self::Bundles(valid))
+            }
+            Self::Plans(plans) => Ok(Self::Plans(plans)),
+        }
+    }
+}
+
+/// The plans that a file with this text would give, under the same limits.
+pub(crate) fn plans_in_text(label: &str, text: &str) -> Result<Vec<Plan>, Error> {
+    let bytes = source::read_limited(label, text.as_bytes(), source::MAX_BUNDLE_BYTES)?;
+    ObjectFile::parse(label.to_owned(), bytes)?.plans(PlanFilter::All)
+}
+
+/// A List of objects from a cluster, which states the fingerprint of the plan among them.
+///
+/// The objects stay as they are, so the plan's own annotation may be missing or wrong.
+pub(crate) fn export(plan: &Plan, objects: Vec<Value>) -> Value {
+    let mut list = json!({
+        "apiVersion": "v1",
+        "kind": "List",
+        "metadata": {"annotations": {FINGERPRINT: plan.fingerprint()}},
+    });
+    list["items"] = objects.into();
+    list
+}
+
+/// Whether a cluster has begun to run the InstallPlan.
+pub(crate) fn has_run(install_plan: &Value) -> bool {
+    let phase = install_plan["status"]["phase"].text();
+    is_from_a_cluster(install_plan) && (phase == "Complete" || phase == "Installing")
+}
+
+fn is_from_a_cluster(install_plan: &Value) -> bool {
+    !install_plan["metadata"]["uid"].is_null()
 }
 
 /// The objects of a YAML or JSON file, with each List replaced by its items.
 struct ObjectFile {
     label: String,
     objects: Vec<(Value, Place)>,
+    /// By the number of each document that [`export`] wrote, the fingerprint that it states.
+    exported: BTreeMap<usize, String>,
 }
 
 impl ObjectFile {
@@ -99,7 +159,11 @@ impl ObjectFile {
         for document in documents::unpack(&file, &tree) {
             objects.push((document.node.to_value(), document.place));
         }
-        Ok(Self { label, objects })
+        Ok(Self {
+            label,
+            objects,
+            exported: exported_fingerprints(&tree),
+        })
     }
 
     fn has_plans(&self) -> bool {
@@ -108,6 +172,9 @@ impl ObjectFile {
     }
 
     fn bundles(&self, source: &Path) -> Result<Vec<Bundle>, Error> {
+        if self.has_plans() {
+            return Err(self.not_a_bundle(source).in_file(&self.label).into());
+        }
         let mut bundles = Vec::new();
         for (object, place) in &self.objects {
             if config_map::holds_a_bundle(object) {
@@ -132,27 +199,74 @@ impl ObjectFile {
     }
 
     fn plans(self, filter: PlanFilter) -> Result<Vec<Plan>, Error> {
-        let (config_maps, others): (Vec<_>, Vec<_>) = self
-            .objects
-            .into_iter()
-            .partition(|(object, _)| object["kind"] == "ConfigMap");
+        let mut config_maps = Vec::new();
+        let mut saved_plans = Vec::new();
+        for (object, place) in self.objects {
+            match object["kind"].text() {
+                "ConfigMap" => config_maps.push((object, place)),
+                "InstallPlan" | snapshot::KIND => saved_plans.push((object, place)),
+                _ => {}
+            }
+        }
+        let takes_all = match filter {
+            PlanFilter::All => true,
+            PlanFilter::ThoseThatRan => false,
+            PlanFilter::OnlyOneOrThoseThatRan => saved_plans.len() == 1,
+        };
         let mut plans = Vec::new();
-        for (object, place) in others {
+        for (object, place) in saved_plans {
+            // A plan that was never on a cluster is taken at its word.
+            let counts = takes_all || !is_from_a_cluster(&object) || has_run(&object);
             if object["kind"] == snapshot::KIND {
                 plans.push(snapshot::read(object, &place));
-            } else if object["kind"] == "InstallPlan" && filter.admits(&object) {
-                plans.push(saved::read_verified(&object, &place, &config_maps));
+            } else if counts {
+                let exported = self.exported.get(&place.document).map(String::as_str);
+                plans.push(read_install_plan(&object, &place, &config_maps, exported));
             }
         }
         all(plans)
     }
 }
 
-impl PlanFilter {
-    fn admits(self, install_plan: &Value) -> bool {
-        // A plan that was never on a cluster has no UID, and is taken at its word.
-        let is_exported = !install_plan["metadata"]["uid"].is_null();
-        let phase = install_plan["status"]["phase"].text();
-        self == Self::All || !is_exported || phase == "Complete" || phase == "Installing"
+fn exported_fingerprints(tree: &Tree) -> BTreeMap<usize, String> {
+    let mut fingerprints = BTreeMap::new();
+    for (number, root) in tree.documents().enumerate() {
+        if root.get("items").is_some()
+            && let Some(metadata) = root.get("metadata")
+            && let Some(annotations) = metadata.get("annotations")
+            && let Some(stated) = annotations.get(FINGERPRINT)
+        {
+            fingerprints.insert(number, stated.as_str().unwrap_or_default().to_owned());
+        }
     }
+    fingerprints
+}
+
+/// Holds the steps to the fingerprint that they were exported with, or else to their own. A plan
+/// that states none, as OLM's do, is whatever its steps are.
+fn read_install_plan(
+    install_plan: &Value,
+    place: &Place,
+    config_maps: &[(Value, Place)],
+    exported_fingerprint: Option<&str>,
+) -> Result<Plan, Error> {
+    let has_fingerprint = !install_plan["metadata"]["annotations"][FINGERPRINT].is_null();
+    let mut plan = if has_fingerprint && exported_fingerprint.is_none() {
+        saved::read_verified(install_plan, place, config_maps)?
+    } else {
+        saved::read(install_plan, place, config_maps)?
+    };
+    let actual = plan.fingerprint().to_string();
+    if let Some(stated) = exported_fingerprint
+        && stated != actual
+    {
+        let message = format!(
+            "the export was edited: its fingerprint is {stated}, but its steps give {actual}"
+        );
+        let hint = "export the plan again; do not edit it";
+        let finding = Finding::new(Code::SavedPlanInvalid, message, hint);
+        return Err(finding.in_file(&place.file.label).into());
+    }
+    plan.has_run = has_run(install_plan);
+    Ok(plan)
 }

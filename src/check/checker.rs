@@ -1,11 +1,14 @@
 //! Runs the stages of planning, and the rules between the first stage and the others.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 
+use super::neighbours::Neighbours;
 use super::{KubeVersion, Subject, olm, server, upgrade};
 use crate::bundle::Bundle;
 use crate::diff::paired_releases;
-use crate::finding::{self, Error, Finding};
+use crate::finding::{self, Code, Error, Finding};
+use crate::object::{FieldPath, PackageName};
 use crate::plan::{BundleSteps, Holder, InstalledState, Plan, Planner, stages};
 
 /// Runs every rule over bundles, as they would be planned.
@@ -67,15 +70,57 @@ impl Checker {
         with_bundle_warnings(findings, bundles)
     }
 
-    /// Only what the upgrade rules find between two plans.
+    /// Every finding that the steps of a finished plan allow. Its bundles play no part, so the
+    /// findings are the same whether the steps are inline or by reference.
+    pub(crate) fn check_plan(&self, plan: &Plan, installed: &InstalledState) -> Vec<Finding> {
+        let given = packages_of(plan);
+        if given.is_empty() {
+            let message = "the plan has no CSV, so its steps cannot be checked";
+            let hint = "check a plan that installs a bundle";
+            return vec![Finding::new(Code::SavedPlanInvalid, message, hint)];
+        }
+        let mut options = self.planner.options().clone();
+        options.target = plan.target.clone();
+        let mut findings = settled_conflicts(plan);
+
+        let reported = RefCell::new(Vec::new());
+        let neighbours = Neighbours::new(&given, installed, plan.namespace());
+        let is_complete = !plan.had_conflicts();
+        for package in &given {
+            let subject = Subject {
+                new: package,
+                neighbours: &neighbours,
+                is_complete,
+                namespace: plan.namespace(),
+                kube_version: self.kube_version,
+                findings: &reported,
+            };
+            run_rules(&subject, installed);
+            if let Some(old) = installed_version(&subject, installed) {
+                upgrade::installed_csv_not_replaced(&subject, old);
+            }
+        }
+        findings.extend(reported.into_inner());
+
+        match stages::plan_steps(&options, given, installed) {
+            Ok(settled) => findings.extend_from_slice(settled.warnings()),
+            Err(error) => findings.extend_from_slice(error.findings()),
+        }
+        finding::sort_and_dedup(&mut findings);
+        findings
+    }
+
+    /// Only what the upgrade rules find between two plans, of which `old` is taken to be installed.
     pub fn check_upgrade(old: &Plan, new: &Plan) -> Vec<Finding> {
         let findings = RefCell::new(Vec::new());
+        let neighbours = Neighbours::default();
         for (old_release, new_release) in paired_releases(old, new) {
             let old_steps = BundleSteps::in_plan(old_release, old);
             let new_steps = BundleSteps::in_plan(new_release, new);
             let subject = Subject {
                 new: &new_steps,
-                neighbours: Vec::new(),
+                neighbours: &neighbours,
+                is_complete: true,
                 namespace: new.namespace(),
                 kube_version: KubeVersion::default(),
                 findings: &findings,
@@ -100,70 +145,91 @@ impl Checker {
         let options = self.planner.options();
         let selected = self.planner.select(bundles.iter().copied(), installed)?;
         let given = stages::build_steps(options, &selected)?;
+        let namespace = options.target.namespace.as_str();
+        let reported = RefCell::new(Vec::new());
+        let neighbours = Neighbours::new(&given, installed, namespace);
         for package in &given {
-            findings.extend(self.run_rules(package, &given, installed));
+            let bundle = package.release.bundle.as_ref();
+            let subject = Subject {
+                new: package,
+                neighbours: &neighbours,
+                is_complete: bundle.is_some_and(|bundle| !bundle.0.incomplete),
+                namespace,
+                kube_version: self.kube_version,
+                findings: &reported,
+            };
+            run_rules(&subject, installed);
             findings.extend_from_slice(&package.warnings);
         }
+        findings.extend(reported.into_inner());
         let plan = stages::plan_steps(options, given, installed)?;
         findings.extend_from_slice(plan.warnings());
         Ok(())
     }
+}
 
-    fn run_rules(
-        &self,
-        new: &BundleSteps,
-        given: &[BundleSteps],
-        installed: &InstalledState,
-    ) -> Vec<Finding> {
-        let namespace = self.planner.options().target.namespace.as_str();
-        let findings = RefCell::new(Vec::new());
-        let subject = Subject {
-            new,
-            neighbours: neighbours(new, given, installed, namespace),
-            namespace,
-            kube_version: self.kube_version,
-            findings: &findings,
-        };
-        for rule in olm::RULES.iter().chain(server::RULES) {
-            rule(&subject);
+fn run_rules(subject: &Subject<'_>, installed: &InstalledState) {
+    for rule in olm::RULES.iter().chain(server::RULES) {
+        rule(subject);
+    }
+    if let Some(old) = installed_version(subject, installed) {
+        for rule in upgrade::RULES {
+            rule(subject, old);
         }
-        let holder = Holder::new(namespace, &new.release.package);
-        if let Some(package) = installed.packages.get(&holder)
-            && let Some(old) = &package.steps
-        {
-            for rule in upgrade::RULES {
-                rule(&subject, old);
-            }
-        }
-        findings.into_inner()
     }
 }
 
-/// The other packages that the namespace has once the given ones are installed.
-fn neighbours<'p>(
-    new: &BundleSteps,
-    given: &'p [BundleSteps],
-    installed: &'p InstalledState,
-    namespace: &str,
-) -> Vec<&'p BundleSteps> {
-    let mut neighbours = Vec::new();
-    for other in given {
-        if other.release.package != new.release.package {
-            neighbours.push(other);
-        }
+fn installed_version<'i>(
+    subject: &Subject<'_>,
+    installed: &'i InstalledState,
+) -> Option<&'i BundleSteps> {
+    let holder = Holder::new(subject.namespace, &subject.new.release.package);
+    installed.packages.get(&holder)?.steps.as_deref()
+}
+
+/// The steps of each package of a finished plan, without the bundles behind them.
+fn packages_of(plan: &Plan) -> Vec<BundleSteps> {
+    let mut packages = Vec::new();
+    for release in &plan.releases {
+        let mut release = release.clone();
+        release.bundle = None;
+        packages.push(BundleSteps::in_plan(&release, plan));
     }
-    for (holder, package) in &installed.packages {
-        let is_upgraded = given
-            .iter()
-            .any(|each| each.release.package == holder.package);
-        if holder.namespace == namespace
-            && !is_upgraded
-            && let Some(steps) = package.steps.as_deref()
+    // OLM also runs a step that names none of the plan's CSVs, so no rule may miss it.
+    let known: HashSet<&PackageName> = plan.releases.iter().map(|each| &each.package).collect();
+    for step in plan.steps() {
+        if !step.holders.iter().any(|holder| known.contains(holder))
+            && let Some(first) = packages.first_mut()
         {
-            neighbours.push(steps);
+            first.steps.push(step.clone());
         }
     }
-    neighbours
+    packages
+}
+
+/// The conflicts that were settled when a finished plan was made.
+fn settled_conflicts(plan: &Plan) -> Vec<Finding> {
+    let hint = "give the object another name in one of the bundles, or make the copies equal";
+    let mut findings = Vec::new();
+    if let Some(summary) = plan.conflict_summary() {
+        for line in summary.lines() {
+            findings.push(Finding::new(Code::ResourceConflict, line, hint));
+        }
+        return findings;
+    }
+    // A snapshot has no summary, and only says who lost each step.
+    for step in plan.steps() {
+        if let Some(loser) = step.losers.first() {
+            let message = format!(
+                "{} is claimed with different content: {} wins over {loser}",
+                step.object(),
+                step.package()
+            );
+            let whole_object = FieldPath::default();
+            findings.push(step.finding(Code::ResourceConflict, &whole_object, message, hint));
+        }
+    }
+    findings
 }
 
 /// Adds what was found when the bundles were read, which holds however far planning came.

@@ -25,6 +25,7 @@
 
 mod checker;
 mod cursor;
+mod neighbours;
 mod olm;
 mod server;
 mod subject;

@@ -4,19 +4,30 @@ use std::cell::RefCell;
 
 use super::KubeVersion;
 use super::cursor::Cursor;
-use crate::bundle::Contents;
-use crate::finding::{Code, Finding};
+use super::neighbours::Neighbours;
+use crate::bundle::{Contents, Property, properties};
+use crate::finding::{Code, Finding, Place};
+use crate::object::path;
 use crate::plan::{BundleSteps, Step};
 
 /// What a rule looks at, and where it reports.
 pub(super) struct Subject<'s> {
     /// The package that is checked.
     pub new: &'s BundleSteps,
-    /// The other packages that are given, or installed in the same namespace.
-    pub neighbours: Vec<&'s BundleSteps>,
+    /// All packages that are given or installed in the namespace, this one among them.
+    pub neighbours: &'s Neighbours<'s>,
+    /// Whether it has all its objects. One may be in a file that cannot be read, or a finished
+    /// plan may have left it to another package.
+    pub is_complete: bool,
     pub namespace: &'s str,
     pub kube_version: KubeVersion,
     pub findings: &'s RefCell<Vec<Finding>>,
+}
+
+/// A property, and the place at which to report it.
+pub(super) struct ListedProperty<'s> {
+    pub property: &'s Property,
+    pub place: Place,
 }
 
 impl<'s> Subject<'s> {
@@ -46,9 +57,27 @@ impl<'s> Subject<'s> {
         self.new.release.bundle.as_ref().map(|bundle| &*bundle.0)
     }
 
-    /// Whether every file could be read. If not, what seems to be missing may well be in one.
-    pub fn is_complete(&self) -> bool {
-        self.bundle().is_some_and(|bundle| !bundle.incomplete)
+    /// The bundle's properties. Without a bundle, those that the CSV's step carries.
+    pub fn properties(&self) -> Vec<ListedProperty<'s>> {
+        let mut listed = Vec::new();
+        if let Some(bundle) = self.bundle() {
+            for placed in &bundle.properties {
+                listed.push(ListedProperty {
+                    property: &placed.property,
+                    place: placed.place.clone(),
+                });
+            }
+            return listed;
+        }
+        let release = &self.new.release;
+        let annotation = path!["metadata", "annotations", properties::ANNOTATION];
+        for property in &release.meta.properties {
+            listed.push(ListedProperty {
+                property,
+                place: release.csv.place.below(&annotation),
+            });
+        }
+        listed
     }
 
     pub fn report(&self, finding: Finding) {

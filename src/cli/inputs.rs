@@ -2,34 +2,36 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{Bundles, Planning, Reading};
+use super::args::{Bundles, Planning};
+use super::reader::{Reader, live_name};
 use super::{Failure, render, terminal};
-use crate::finding::all;
 use crate::load::{Input, PlanFilter};
 use crate::plan::Target;
-use crate::{Bundle, Code, Error, Finding, Loader, Plan, Planner};
+use crate::{Bundle, Error, Plan, Planner};
 
 const DEFAULT_NAMESPACE: &str = "operators";
 
-impl Reading {
-    pub fn loader(&self) -> Loader {
-        let loader = Loader::new()
-            .follow_symlinks(self.follow_symlinks)
-            .plain_http(self.plain_http);
-        match &self.ca_file {
-            Some(file) => loader.ca_file(file),
-            None => loader,
-        }
-    }
+/// Where a bundle is planned if nothing says otherwise.
+pub(super) fn default_target() -> Target {
+    Target::new(DEFAULT_NAMESPACE.to_owned())
 }
 
 impl Planning {
-    pub fn planner(&self, loader: &Loader) -> Result<Planner, Error> {
-        self.planner_for(&Target::new(DEFAULT_NAMESPACE.to_owned()), loader)
+    pub fn planner(&self, reader: &Reader) -> Result<Planner, Failure> {
+        self.planner_for(&default_target(), reader)
     }
 
     /// `defaults` fills in what the options leave open.
-    pub fn planner_for(&self, defaults: &Target, loader: &Loader) -> Result<Planner, Error> {
+    pub fn planner_for(&self, defaults: &Target, reader: &Reader) -> Result<Planner, Failure> {
+        let mut results = Vec::new();
+        for source in &self.installed {
+            results.extend(read_earlier(source, reader, PlanFilter::ThoseThatRan));
+        }
+        Ok(with_installed(self.bare_planner(defaults), &all(results)?))
+    }
+
+    /// A planner that takes nothing to be installed.
+    pub fn bare_planner(&self, defaults: &Target) -> Planner {
         let target = self.target(defaults);
         let mut planner = Planner::new(target.namespace)
             .catalog(target.catalog_source, target.catalog_namespace)
@@ -46,8 +48,7 @@ impl Planning {
                 None => planner.replaces(replaced.as_str()),
             };
         }
-        let installed = read_installed(&self.installed, loader)?;
-        Ok(with_installed(planner, &installed))
+        planner
     }
 
     /// The namespace and catalog that the options name, or else those of `defaults`.
@@ -66,44 +67,82 @@ impl Planning {
         }
     }
 
-    /// Plans an upgrade of `old`. If that is a saved plan, its target is the default.
-    pub fn upgrade_planner(&self, old: &[PathBuf], loader: &Loader) -> Result<Planner, Error> {
-        let installed = read_installed(old, loader)?;
-        let mut saved_plans: Vec<&Plan> = Vec::new();
-        for input in &installed {
-            if let Input::Plans(plans) = input {
-                saved_plans.extend(plans);
-            }
+    /// Fails if an option asks for other steps than a finished plan has.
+    pub fn refuse_other_steps(&self, plan: &Plan, source: &Path) -> Result<(), Failure> {
+        if !self.replaces.is_empty()
+            || !self.drop_annotation.is_empty()
+            || self.target(&plan.target) != plan.target
+        {
+            return Err(asks_for_another_plan(plan, source));
         }
-        let planner = match saved_plans.first() {
-            Some(plan) => self.planner_for(&plan.target, loader)?,
-            None => self.planner(loader)?,
-        };
-        for plan in saved_plans {
-            if plan.namespace() != planner.options().target.namespace {
-                let message = format!(
-                    "--from names a plan for the namespace {}, so this is no upgrade of it",
-                    plan.namespace()
-                );
-                let hint = "leave out --namespace, or name that one";
-                return Err(Finding::new(Code::InvalidOption, message, hint).into());
-            }
+        if self.strict && plan.had_conflicts() {
+            let problem = format!(
+                "{} is a finished plan with conflicts, which --strict does not allow",
+                source.display()
+            );
+            let hint = "see them with `installplan check`, or leave out --strict";
+            return Err(Failure::Usage(problem, hint));
         }
-        Ok(with_installed(planner, &installed))
+        Ok(())
+    }
+
+    /// A finished plan as it is, unless an option contradicts it.
+    pub fn accept(&self, mut plan: Plan, source: &Path) -> Result<Plan, Failure> {
+        self.refuse_other_steps(&plan, source)?;
+        if !self.installed.is_empty() {
+            return Err(asks_for_another_plan(&plan, source));
+        }
+        // The approval is no part of the fingerprint, so it can be chosen for a saved plan too.
+        if let Some(approval) = self.approval {
+            plan.approval = approval.into();
+        }
+        Ok(plan)
     }
 }
 
-fn read_installed(sources: &[PathBuf], loader: &Loader) -> Result<Vec<Input>, Error> {
-    let mut inputs = Vec::new();
-    for source in sources {
-        for path in expand_plan_folder(source) {
-            inputs.push(loader.input(&path, PlanFilter::ThoseThatRan));
-        }
-    }
-    all(inputs)
+fn asks_for_another_plan(plan: &Plan, source: &Path) -> Failure {
+    let problem = format!(
+        "{} is a finished plan for the namespace {}, and the options ask for another",
+        source.display(),
+        plan.namespace()
+    );
+    let hint = "leave those options out, or give the bundle instead";
+    Failure::Usage(problem, hint)
 }
 
-fn with_installed(mut planner: Planner, installed: &[Input]) -> Planner {
+/// Every value, or else the findings of all inputs that are bad. Any other failure comes first.
+fn all<T>(results: Vec<Result<T, Failure>>) -> Result<Vec<T>, Failure> {
+    let mut values = Vec::new();
+    let mut findings = Vec::new();
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(Failure::Input(error)) => findings.extend_from_slice(error.findings()),
+            Err(failure) => return Err(failure),
+        }
+    }
+    Error::if_any(&findings)?;
+    Ok(values)
+}
+
+/// What one `--installed` or `--from` names. A folder of plans has a result for each file.
+pub(super) fn read_earlier(
+    source: &Path,
+    reader: &Reader,
+    filter: PlanFilter,
+) -> Vec<Result<Input, Failure>> {
+    let plan_files = plan_files_in(source);
+    if plan_files.is_empty() {
+        return vec![reader.input(source, filter)];
+    }
+    let mut results = Vec::new();
+    for file in plan_files {
+        results.push(reader.input(&file, PlanFilter::ThoseThatRan));
+    }
+    results
+}
+
+pub(super) fn with_installed(mut planner: Planner, installed: &[Input]) -> Planner {
     for input in installed {
         planner = match input {
             Input::Bundles(bundles) => bundles.iter().fold(planner, Planner::installed_bundle),
@@ -113,9 +152,12 @@ fn with_installed(mut planner: Planner, installed: &[Input]) -> Planner {
     planner
 }
 
-/// The files of a folder that `--out-dir` filled, or else the source itself.
-fn expand_plan_folder(source: &Path) -> Vec<PathBuf> {
+/// The files of a folder that `--out-dir` filled. Any other source has none.
+fn plan_files_in(source: &Path) -> Vec<PathBuf> {
     let mut plan_files = Vec::new();
+    if live_name(source).is_some() || source.join("manifests").exists() {
+        return plan_files;
+    }
     if let Ok(entries) = std::fs::read_dir(source) {
         for entry in entries.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
@@ -124,17 +166,26 @@ fn expand_plan_folder(source: &Path) -> Vec<PathBuf> {
             }
         }
     }
-    let is_bundle = source.join("manifests").exists();
-    if is_bundle || plan_files.is_empty() {
-        return vec![source.to_owned()];
-    }
     plan_files
 }
 
-/// The bundles of all the sources, or the errors of all.
-pub(super) fn bundles(loader: &Loader, sources: &[PathBuf]) -> Result<Vec<Bundle>, Error> {
-    let by_source = all(sources.iter().map(|source| loader.bundles(source)))?;
-    Ok(by_source.concat())
+/// The failure for a finished plan among other sources.
+pub(super) fn plan_is_not_alone(source: &Path) -> Failure {
+    let problem = format!(
+        "{} is a finished plan, which cannot be joined with other sources",
+        source.display()
+    );
+    let hint = "give it alone, name it with --installed, or give its bundles instead";
+    Failure::Usage(problem, hint)
+}
+
+pub(super) fn only_plan(mut plans: Vec<Plan>, source: &Path) -> Result<Plan, Failure> {
+    if plans.len() != 1 {
+        let message = format!("{} holds {} plans", source.display(), plans.len());
+        let hint = "export one InstallPlan by its name, with `installplan export NAME`";
+        return Err(Failure::Usage(message, hint));
+    }
+    Ok(plans.remove(0))
 }
 
 /// An argument that can name bundles, which are still to be planned, or one finished plan.
@@ -144,17 +195,32 @@ pub(super) enum BundlesOrPlan {
 }
 
 impl BundlesOrPlan {
-    pub fn read(loader: &Loader, source: &Path) -> Result<Self, Failure> {
-        let mut plans = match loader.input(source, PlanFilter::All)? {
-            Input::Bundles(bundles) => return Ok(Self::Bundles(bundles)),
-            Input::Plans(plans) => plans,
-        };
-        if plans.len() != 1 {
-            let message = format!("{} holds {} plans", source.display(), plans.len());
-            let hint = "export one InstallPlan by its name, with its ConfigMaps";
-            return Err(Failure::Usage(message, hint));
+    pub fn read(reader: &Reader, source: &Path) -> Result<Self, Failure> {
+        match reader.input(source, PlanFilter::All)? {
+            Input::Bundles(bundles) => Ok(Self::Bundles(bundles)),
+            Input::Plans(plans) => Ok(Self::Plan(Box::new(only_plan(plans, source)?))),
         }
-        Ok(Self::Plan(Box::new(plans.remove(0))))
+    }
+
+    /// The bundles of all the sources, or one finished plan that no option contradicts.
+    pub fn read_all(
+        reader: &Reader,
+        sources: &[PathBuf],
+        planning: &Planning,
+    ) -> Result<Self, Failure> {
+        let results = sources.iter().map(|source| Self::read(reader, source));
+        let inputs = all(results.collect())?;
+        let mut all_bundles = Vec::new();
+        for (input, source) in inputs.into_iter().zip(sources) {
+            match input {
+                Self::Bundles(bundles) => all_bundles.extend(bundles),
+                Self::Plan(_) if sources.len() > 1 => return Err(plan_is_not_alone(source)),
+                Self::Plan(plan) => {
+                    return Ok(Self::Plan(Box::new(planning.accept(*plan, source)?)));
+                }
+            }
+        }
+        Ok(Self::Bundles(all_bundles))
     }
 
     /// The namespace and catalog that a finished plan has fixed.
@@ -168,10 +234,20 @@ impl BundlesOrPlan {
 
 impl Bundles {
     /// One plan for all the sources. Its warnings go to stderr.
-    pub fn plan(&self) -> Result<Plan, Error> {
-        let loader = self.reading.loader();
-        let planner = self.planning.planner(&loader)?;
-        let plan = planner.plan(&bundles(&loader, &self.sources)?)?;
+    pub fn plan(&self) -> Result<Plan, Failure> {
+        self.plan_for(&default_target())
+    }
+
+    /// `defaults` fills in what the options leave open.
+    pub fn plan_for(&self, defaults: &Target) -> Result<Plan, Failure> {
+        let reader = self.reading.loader();
+        let plan = match BundlesOrPlan::read_all(&reader, &self.sources, &self.planning)? {
+            BundlesOrPlan::Plan(plan) => *plan,
+            BundlesOrPlan::Bundles(bundles) => {
+                let planner = self.planning.planner_for(defaults, &reader)?;
+                planner.plan(&bundles)?
+            }
+        };
         terminal::note(&render::findings::snippets(plan.warnings()));
         Ok(plan)
     }

@@ -11,6 +11,7 @@ mod failure;
 mod files;
 mod flags;
 mod inputs;
+mod reader;
 mod render;
 mod terminal;
 
@@ -42,7 +43,8 @@ impl Exit {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let mut command = Arguments::parse().command;
+    command.locate_live_plans();
     // The size of the main thread's stack cannot be chosen.
     let worker = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
@@ -79,6 +81,8 @@ fn run(command: Command) -> Result<Exit, Failure> {
         Command::Approve(args) => commands::cluster::approve(&args),
         #[cfg(feature = "cluster")]
         Command::Apply(args) => commands::cluster::apply(&args),
+        #[cfg(feature = "cluster")]
+        Command::Export(args) => commands::cluster::export(&args),
         Command::Explain(args) => commands::explain::run(&args),
         Command::Completions { shell } => commands::manual::completions(shell),
         Command::Man => commands::manual::man(),

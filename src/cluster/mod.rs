@@ -35,6 +35,8 @@ mod apply;
 mod approve;
 mod csvs;
 mod error;
+#[cfg(feature = "cli")]
+mod export;
 mod install_plan;
 mod live;
 mod live_plan;
@@ -51,6 +53,8 @@ use serde::{Deserialize, Serialize};
 pub use apply::{ApplyReport, ObjectOutcome, ObjectReport};
 pub use approve::Review;
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "cli")]
+pub(crate) use export::Export;
 pub use install_plan::{
     InstallPlan, InstallPlanCondition, InstallPlanSpec, InstallPlanStatus, InstallPlanStep,
     StepResource,

@@ -34,7 +34,11 @@ fn search(path: &Path, found: &mut Vec<PathBuf>) {
         found.push(path.to_owned());
         return;
     };
-    for entry in entries.flatten() {
+    for entry in entries {
+        let Ok(entry) = entry else {
+            found.push(path.to_owned());
+            return;
+        };
         let name = entry.file_name().to_string_lossy().into_owned();
         if name.starts_with('.') {
             continue;
@@ -49,7 +53,7 @@ fn search(path: &Path, found: &mut Vec<PathBuf>) {
     }
 }
 
-fn is_bundle(path: &Path) -> bool {
+pub(crate) fn is_bundle(path: &Path) -> bool {
     directory::is_bundle(path) || is_oci_layout(path)
 }
 

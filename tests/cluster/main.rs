@@ -7,6 +7,7 @@ mod corpus;
 mod events;
 mod faults;
 mod library;
+mod live_inputs;
 mod pruning;
 mod replies;
 mod server;

@@ -5,7 +5,9 @@ mod conflicts;
 mod dependencies;
 mod diff;
 mod docs;
+mod earlier_versions;
 mod fingerprint;
+mod finished_plans;
 mod forms;
 mod inert;
 mod library;
@@ -17,6 +19,7 @@ mod secrets;
 mod steps;
 #[path = "../support/mod.rs"]
 mod support;
+mod updating;
 mod view;
 
 use installplan::{Bundle, Plan, Planner};

@@ -1,12 +1,13 @@
 //! The rules for what a bundle ships beside its CSV.
 
+use std::collections::HashSet;
+
 use crate::bundle::{Encoding, config_map};
 use crate::check::Subject;
 use crate::check::cursor::Cursor;
 use crate::check::subject::steps_of_kind;
 use crate::finding::Code;
 use crate::object::{kinds, path};
-use crate::plan::BundleSteps;
 
 /// Finds a bundle that does not fit the ConfigMap that OLM unpacks it into, even compressed.
 pub(super) fn bundle_too_large(subject: &Subject<'_>) {
@@ -39,17 +40,14 @@ pub(super) fn kind_unsupported(subject: &Subject<'_>) {
 
 /// Finds a Deployment whose ServiceAccount nothing creates, so that it gets no pods.
 pub(super) fn service_account_missing(subject: &Subject<'_>) {
-    if !subject.is_complete() {
+    if !subject.is_complete {
         return;
     }
     for deployment in subject.deployments(Code::AccountMissing) {
         let pod = deployment.get("spec").get("template").get("spec");
         let account = service_account_of(&pod);
         let name = account.text();
-        let mut neighbours = subject.neighbours.iter();
-        let exists = matches!(name, "" | "default")
-            || creates_account(subject.new, name)
-            || neighbours.any(|other| creates_account(other, name));
+        let exists = matches!(name, "" | "default") || subject.neighbours.create_account(name);
         if !exists {
             account.fail(
                 format!("is `{name}`, a ServiceAccount that nothing in the bundle creates"),
@@ -70,13 +68,12 @@ fn service_account_of<'c>(pod: &Cursor<'c>) -> Cursor<'c> {
     }
 }
 
-fn creates_account(package: &BundleSteps, name: &str) -> bool {
-    steps_of_kind(package, "ServiceAccount").any(|step| step.real_id().name == name)
-}
-
 /// Finds a shipped binding for a ServiceAccount in another namespace than the target. OLM does not
 /// rewrite subjects, so the operator's account lacks the rights.
 pub(super) fn subject_in_fixed_namespace(subject: &Subject<'_>) {
+    let own_accounts: HashSet<&str> = steps_of_kind(subject.new, "ServiceAccount")
+        .map(|step| step.real_id().name.as_str())
+        .collect();
     for step in &subject.new.steps {
         let kind = step.real_id().kind.as_str();
         if !matches!(kind, "RoleBinding" | "ClusterRoleBinding") || step.is_generated() {
@@ -85,13 +82,17 @@ pub(super) fn subject_in_fixed_namespace(subject: &Subject<'_>) {
         let binding = subject.at(step, Code::SubjectNamespaceFixed);
         for account in binding.get("subjects").items() {
             if account.get("kind").text() == "ServiceAccount" {
-                judge_account_namespace(subject, &account);
+                judge_account_namespace(subject, &account, &own_accounts);
             }
         }
     }
 }
 
-fn judge_account_namespace(subject: &Subject<'_>, account: &Cursor<'_>) {
+fn judge_account_namespace(
+    subject: &Subject<'_>,
+    account: &Cursor<'_>,
+    own_accounts: &HashSet<&str>,
+) {
     let name = account.get("name").text();
     let namespace = account.get("namespace");
     let fixed = namespace.text();
@@ -100,7 +101,7 @@ fn judge_account_namespace(subject: &Subject<'_>, account: &Cursor<'_>) {
         return;
     }
     // Accounts of the platform, such as its Prometheus, really are in one place.
-    if is_platform_namespace(fixed) && !creates_account(subject.new, name) {
+    if is_platform_namespace(fixed) && !own_accounts.contains(name) {
         return;
     }
     namespace.fail(

@@ -13,11 +13,8 @@ const TRUNCATED_RELEASES: [f64; 3] = [4.1, 4.2, 4.3];
 
 /// Finds a dependency that lacks a part of its name, so that no bundle can meet it.
 pub(super) fn dependency_incomplete(subject: &Subject<'_>) {
-    let Some(bundle) = subject.bundle() else {
-        return;
-    };
-    for placed in &bundle.properties {
-        let requirement = Requirement::of(&placed.property);
+    for placed in subject.properties() {
+        let requirement = Requirement::of(placed.property);
         let parts = match &requirement {
             Some(Requirement::Api(api)) => vec![
                 ("group", api.group.as_str()),
@@ -40,11 +37,8 @@ pub(super) fn dependency_incomplete(subject: &Subject<'_>) {
 
 /// Finds a dependency on a package with a range that OLM cannot parse, so that nothing meets it.
 pub(super) fn dependency_range_invalid(subject: &Subject<'_>) {
-    let Some(bundle) = subject.bundle() else {
-        return;
-    };
-    for placed in &bundle.properties {
-        if let Some(Requirement::Package { version_range, .. }) = Requirement::of(&placed.property)
+    for placed in subject.properties() {
+        if let Some(Requirement::Package { version_range, .. }) = Requirement::of(placed.property)
             && version_range.is_none()
         {
             let written = &placed.property.value;
@@ -60,10 +54,7 @@ pub(super) fn dependency_range_invalid(subject: &Subject<'_>) {
 
 /// Finds a newest OpenShift release that has lost its last zero, and so blocks cluster upgrades.
 pub(super) fn openshift_version_unquoted(subject: &Subject<'_>) {
-    let Some(bundle) = subject.bundle() else {
-        return;
-    };
-    for placed in &bundle.properties {
+    for placed in subject.properties() {
         let kind = &placed.property.kind;
         let value = &placed.property.value;
         if kind == "olm.maxOpenShiftVersion"

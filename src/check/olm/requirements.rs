@@ -1,15 +1,16 @@
 //! The rules for what a bundle provides, and for what it needs from others.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::VersionRange;
 use crate::bundle::Requirement;
 use crate::check::Subject;
 use crate::check::cursor::Cursor;
+use crate::check::neighbours::Ownable;
 use crate::check::subject::steps_of_kind;
 use crate::finding::{Code, Finding, Setting};
 use crate::object::view::go_member;
-use crate::object::{Crd, Csv, Fields, GroupVersionKind, PackageName, kinds, path};
+use crate::object::{Fields, PackageName, kinds, path};
 use crate::plan::Step;
 
 /// Groups that are named like Kubernetes' own, but that a cluster has only with an add-on.
@@ -20,11 +21,15 @@ const ADD_ON_GROUPS: [&str; 4] = [
     "snapshot.storage.k8s.io",
 ];
 
+/// A message names no more of the other owners of an API than this.
+const MAX_OWNERS_NAMED: usize = 10;
+
 /// Finds an owned CRD that the bundle does not ship, for which the CSV stays pending.
 pub(super) fn owned_crd_not_shipped(subject: &Subject<'_>) {
+    let crds = shipped_crds(subject);
     for entry in owned_crd_entries(subject) {
         let name = entry.get("name");
-        if crd_step(subject, name.text()).is_none() {
+        if !crds.contains_key(name.text()) {
             name.fail(
                 format!("is {}, a CRD that the bundle does not ship", name.text()),
                 "add the CRD to manifests/, or list it under `required` instead",
@@ -35,9 +40,10 @@ pub(super) fn owned_crd_not_shipped(subject: &Subject<'_>) {
 
 /// Finds an owned version that its CRD does not serve, for which the CSV stays pending.
 pub(super) fn owned_version_not_served(subject: &Subject<'_>) {
+    let crds = shipped_crds(subject);
     for entry in owned_crd_entries(subject) {
         let name = entry.get("name").text();
-        let Some(crd) = shipped_crd(subject, name) else {
+        let Some(crd) = crds.get(name).and_then(|step| step.body.crd()) else {
             continue;
         };
         let version = entry.get("version");
@@ -53,9 +59,10 @@ pub(super) fn owned_version_not_served(subject: &Subject<'_>) {
 /// Finds an owned CRD under another kind than its own, so that the CSV claims an API that is not
 /// there.
 pub(super) fn owned_kind_differs(subject: &Subject<'_>) {
+    let crds = shipped_crds(subject);
     for entry in owned_crd_entries(subject) {
         let name = entry.get("name").text();
-        let Some(crd) = shipped_crd(subject, name) else {
+        let Some(crd) = crds.get(name).and_then(|step| step.body.crd()) else {
             continue;
         };
         let kind = entry.get("kind");
@@ -68,9 +75,9 @@ pub(super) fn owned_kind_differs(subject: &Subject<'_>) {
     }
 }
 
-/// Nothing if a file could not be read, because the CRDs may be in it.
+/// Nothing if objects may be missing, because the CRDs may be among them.
 fn owned_crd_entries<'s>(subject: &Subject<'s>) -> Vec<Cursor<'s>> {
-    if !subject.is_complete() {
+    if !subject.is_complete {
         return Vec::new();
     }
     let spec = subject.csv_spec(Code::OwnedCrdMissing);
@@ -78,12 +85,13 @@ fn owned_crd_entries<'s>(subject: &Subject<'s>) -> Vec<Cursor<'s>> {
     owned.items().collect()
 }
 
-fn crd_step<'s>(subject: &Subject<'s>, name: &str) -> Option<&'s Step> {
-    steps_of_kind(subject.new, kinds::CRD).find(|step| step.real_id().name == name)
-}
-
-fn shipped_crd<'s>(subject: &Subject<'s>, name: &str) -> Option<&'s Crd> {
-    crd_step(subject, name)?.body.crd()
+/// By name.
+fn shipped_crds<'s>(subject: &Subject<'s>) -> HashMap<&'s str, &'s Step> {
+    let mut crds = HashMap::new();
+    for step in steps_of_kind(subject.new, kinds::CRD) {
+        crds.entry(step.real_id().name.as_str()).or_insert(step);
+    }
+    crds
 }
 
 /// Finds an object, such as a ServiceMonitor, whose step fails on a cluster without its API.
@@ -119,8 +127,7 @@ pub(super) fn native_api_not_standard(subject: &Subject<'_>) {
 
 /// Whether a standard cluster has the kind once these packages are installed.
 fn is_available(subject: &Subject<'_>, group: &str, kind: &str) -> bool {
-    is_standard_group(group)
-        || provided_apis(subject).any(|api| api.group == group && api.kind == kind)
+    is_standard_group(group) || subject.neighbours.provide_kind(group, kind)
 }
 
 fn is_standard_group(group: &str) -> bool {
@@ -130,24 +137,16 @@ fn is_standard_group(group: &str) -> bool {
     !group.contains('.') || group.ends_with(kinds::OLM) || group.ends_with(".k8s.io")
 }
 
-/// The APIs of the package and of its neighbours.
-fn provided_apis<'s>(subject: &Subject<'s>) -> impl Iterator<Item = &'s GroupVersionKind> {
-    let packages = subject.neighbours.iter().copied().chain([subject.new]);
-    packages.flat_map(|package| &package.release.meta.provides)
-}
-
 /// Finds a required API or package that no known bundle supplies. OLM installs nothing unless a
 /// catalog has one.
 pub(super) fn requirement_unmet(subject: &Subject<'_>) {
-    let Some(bundle) = subject.bundle() else {
-        return;
-    };
-    if !subject.is_complete() {
+    // What a file that cannot be read provides is unknown.
+    if subject.bundle().is_some_and(|bundle| bundle.incomplete) {
         return;
     }
-    for placed in &bundle.properties {
-        let missing = match Requirement::of(&placed.property) {
-            Some(Requirement::Api(api)) if !provided_apis(subject).any(|each| *each == api) => {
+    for placed in subject.properties() {
+        let missing = match Requirement::of(placed.property) {
+            Some(Requirement::Api(api)) if !subject.neighbours.provide(&api) => {
                 format!("the API {api}")
             }
             Some(Requirement::Package {
@@ -171,61 +170,57 @@ pub(super) fn requirement_unmet(subject: &Subject<'_>) {
 
 /// A range or a version that does not parse passes here, because it has a finding of its own.
 fn has_neighbour(subject: &Subject<'_>, name: &PackageName, range: Option<&VersionRange>) -> bool {
-    subject.neighbours.iter().any(|other| {
-        let is_in_range = match (range, &other.release.meta.version) {
-            (Some(range), Some(version)) => range.contains(version),
-            _ => true,
-        };
-        other.release.package == *name && is_in_range
-    })
+    if *name == subject.new.release.package {
+        return false;
+    }
+    let Some(other) = subject.neighbours.release_of(name) else {
+        return false;
+    };
+    match (range, &other.meta.version) {
+        (Some(range), Some(version)) => range.contains(version),
+        _ => true,
+    }
 }
 
 /// Finds a CRD that a neighbour owns too. OLM allows one owner in a namespace.
 pub(super) fn crd_owned_twice(subject: &Subject<'_>) {
-    report_other_owners(subject, "customresourcedefinitions", owned_crd_names);
+    report_other_owners(subject, Ownable::Crd);
 }
 
 /// Finds an API service that a neighbour owns too. OLM allows one owner in a namespace.
 pub(super) fn api_service_owned_twice(subject: &Subject<'_>) {
-    report_other_owners(subject, "apiservicedefinitions", owned_api_service_names);
+    report_other_owners(subject, Ownable::ApiService);
 }
 
-fn owned_crd_names(csv: &Csv) -> Vec<String> {
-    csv.owned_crds.iter().map(|crd| crd.name.clone()).collect()
-}
-
-fn owned_api_service_names(csv: &Csv) -> Vec<String> {
-    let apis = csv.owned_api_services.iter();
-    apis.map(|api| format!("{}.{}", api.version, api.group))
-        .collect()
-}
-
-/// `owned_names` gives a name for each entry that a CSV owns in the section, in their order.
-fn report_other_owners(
-    subject: &Subject<'_>,
-    section: &'static str,
-    owned_names: fn(&Csv) -> Vec<String>,
-) {
+fn report_other_owners(subject: &Subject<'_>, ownable: Ownable) {
+    let release = &subject.new.release;
     let spec = subject.csv_spec(Code::ApiOwnedTwice);
-    let entries = spec.get(section).get("owned").items();
-    let names = owned_names(&subject.new.release.csv_spec);
+    let entries = spec.get(ownable.section()).get("owned").items();
+    let names = ownable.names_in(&release.csv_spec);
     let mut seen = BTreeSet::new();
     for (entry, name) in entries.zip(&names) {
         // A name has an entry for each of its versions or kinds, and is reported once.
         if !seen.insert(name) {
             continue;
         }
-        let mut other_owners = Vec::new();
-        for other in &subject.neighbours {
-            if owned_names(&other.release.csv_spec).contains(name) {
-                other_owners.push(other.release.name().as_str());
-            }
+        let owners = subject.neighbours.owners_of(ownable, name);
+        let named: Vec<&str> = owners
+            .iter()
+            .filter(|owner| owner.package != release.package)
+            .take(MAX_OWNERS_NAMED)
+            .map(|owner| owner.name().as_str())
+            .collect();
+        if named.is_empty() {
+            continue;
         }
-        if !other_owners.is_empty() {
-            entry.fail(
-                format!("owns {name}, and so does {}", other_owners.join(", ")),
-                "list it under `required` in one of them, or install only one",
-            );
+        let mut problem = format!("owns {name}, and so does {}", named.join(", "));
+        let unnamed = owners.len().saturating_sub(1 + MAX_OWNERS_NAMED);
+        if unnamed > 0 {
+            problem += &format!(" and {unnamed} more");
         }
+        entry.fail(
+            problem,
+            "list it under `required` in one of them, or install only one",
+        );
     }
 }

@@ -10,6 +10,7 @@ use crate::bundle::config_map::MAX_SIZE;
 use crate::check::Subject;
 use crate::finding::Code;
 use crate::object::{Fields, NameRule};
+use crate::plan::Step;
 
 /// The two fields in which a ConfigMap or a Secret holds its data.
 struct DataFields {
@@ -87,7 +88,7 @@ pub(super) fn key_in_data_and_binary_data(subject: &Subject<'_>) {
 /// Finds a Secret of a built-in type without the keys or annotation that the server asks of it.
 pub(super) fn secret_lacks_what_its_type_needs(subject: &Subject<'_>) {
     for secret in objects::of_kinds(subject, &["Secret"], Code::DataInvalid) {
-        if let Some(needed) = unmet_need(secret.value) {
+        if let Some(needed) = unmet_need(secret.step) {
             let secret_type = secret.get("type");
             secret_type.fail(
                 format!("is {}, which needs {needed}", secret_type.text()),
@@ -98,8 +99,15 @@ pub(super) fn secret_lacks_what_its_type_needs(subject: &Subject<'_>) {
 }
 
 /// Describes what the Secret's type needs, if the Secret lacks it.
-fn unmet_need(secret: &Value) -> Option<&'static str> {
-    let data = contents(secret);
+fn unmet_need(step: &Step) -> Option<&'static str> {
+    let secret = step.view().value();
+    let mut data = contents(secret);
+    if step.redacted {
+        // A snapshot has only the keys, so each gets a value that suits every type.
+        for value in data.values_mut() {
+            *value = b"{}".to_vec();
+        }
+    }
     let account = &secret["metadata"]["annotations"]["kubernetes.io/service-account.name"];
     match secret["type"].text().strip_prefix("kubernetes.io/")? {
         "tls" if !data.contains_key("tls.crt") || !data.contains_key("tls.key") => {

@@ -38,6 +38,10 @@ pub(super) fn field_unknown_or_of_wrong_type(subject: &Subject<'_>) {
             continue;
         }
         for misfit in step.view().misfits() {
+            // A snapshot has digests for a Secret's values, which say nothing of their types.
+            if step.redacted && matches!(misfit.problem, Problem::WrongType(_)) {
+                continue;
+            }
             report(&object, &misfit.path, misfit.problem);
         }
     }

@@ -1,5 +1,7 @@
 //! The rules for CRDs whose update OLM refuses, or that break existing custom resources.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::{Update, schema, updates};
@@ -12,9 +14,12 @@ use crate::plan::{BundleSteps, Step};
 
 /// Finds a CRD that is no longer shipped. OLM never deletes one, so it stays without an operator.
 pub(super) fn crd_dropped(subject: &Subject<'_>, old: &BundleSteps) {
+    let kept: HashSet<_> = steps_of_kind(subject.new, kinds::CRD)
+        .map(Step::real_id)
+        .collect();
     for crd in steps_of_kind(old, kinds::CRD) {
         let id = crd.real_id();
-        if steps_of_kind(subject.new, kinds::CRD).any(|new| new.real_id() == id) {
+        if kept.contains(id) {
             continue;
         }
         subject.csv(Code::CrdDropped).fail(

@@ -56,3 +56,18 @@ pub(super) fn no_edge_from_installed(subject: &Subject<'_>, old: &BundleSteps) {
         ),
     );
 }
+
+/// Finds a finished plan whose CSV does not replace the installed one, so that OLM keeps both.
+pub(in crate::check) fn installed_csv_not_replaced(subject: &Subject<'_>, old: &BundleSteps) {
+    let new = &subject.new.release;
+    let old_name = old.release.name();
+    if new.name() == old_name || new.replaces.as_ref() == Some(old_name) {
+        return;
+    }
+    let spec = subject.csv_spec(Code::UpgradeEdgeMissing);
+    spec.get("replaces").fail_with_setting(
+        format!("is not {old_name}, which would stay installed beside it"),
+        "plan the bundle again, as a replacement of that CSV",
+        Setting::Replaces,
+    );
+}

@@ -14,6 +14,7 @@ use std::collections::HashMap;
 use super::Subject;
 use crate::object::ObjectId;
 use crate::plan::{BundleSteps, Step};
+pub(super) use csv::installed_csv_not_replaced;
 
 pub(super) const RULES: &[fn(&Subject<'_>, &BundleSteps)] = &[
     csv::install_mode_dropped,

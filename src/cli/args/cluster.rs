@@ -9,7 +9,7 @@ use super::values::{duration, parsed};
 use super::{Bundles, DiffOutput, Planning, Reading, Steps};
 use crate::Fingerprint;
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cluster")]
 pub(in crate::cli) struct Connection {
     /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's account]

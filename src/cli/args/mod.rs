@@ -9,7 +9,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-pub(super) use shared::{Each, Planning, Reading, Shard, Steps};
+#[cfg(feature = "cluster")]
+pub(super) use cluster::Connection;
+#[cfg(not(feature = "cluster"))]
+pub(super) use shared::Connection;
+pub(super) use shared::{Each, LivePlans, Planning, Reading, Shard, Steps};
 
 use crate::Code;
 use crate::check::KubeVersion;
@@ -18,7 +22,8 @@ use values::{denied, parsed};
 const AFTER_HELP: &str = "\
 A BUNDLE is a directory with manifests/ and metadata/, a tar or tar.gz of one, an OCI layout or \
 archive, a `docker save` archive, a bundle's ConfigMap in a file or on stdin (-), or \
-docker://REGISTRY/REPOSITORY:TAG.
+docker://REGISTRY/REPOSITORY:TAG. A file that holds an InstallPlan or a snapshot is that plan, and \
+live:NAME is an InstallPlan on the cluster.
 
 Exit codes: 0 fine. 1 the answer is no: errors found, snapshot differs, apply incomplete. 2 bad \
 usage, or input that cannot be planned.";
@@ -58,6 +63,9 @@ pub(super) enum Command {
     /// Run the plan on a cluster without OLM's catalog operator, then prune
     #[cfg(feature = "cluster")]
     Apply(cluster::Apply),
+    /// Print an InstallPlan of the cluster as it is, with its ConfigMaps
+    #[cfg(feature = "cluster")]
+    Export(Export),
     /// Explain a finding's code, or list all codes
     Explain(Explain),
     /// Print a shell's completion script
@@ -69,10 +77,73 @@ pub(super) enum Command {
     Man,
 }
 
+impl Command {
+    /// Any input can be `live:NAME`, so reading needs the connection and the namespace too.
+    pub fn locate_live_plans(&mut self) {
+        match self {
+            Self::Plan(Plan {
+                bundles,
+                connection,
+                ..
+            })
+            | Self::Fingerprint(Fingerprint {
+                bundles,
+                connection,
+                ..
+            })
+            | Self::Check(Check {
+                bundles,
+                connection,
+                ..
+            })
+            | Self::Graph(Graph {
+                bundles,
+                connection,
+                ..
+            })
+            | Self::Verify(Verify {
+                bundles,
+                connection,
+                ..
+            }) => {
+                bundles.reading.live = LivePlans::new(connection, &bundles.planning);
+            }
+            Self::Diff(args) => {
+                args.reading.live = LivePlans::new(&args.connection, &args.planning)
+            }
+            #[cfg(feature = "cluster")]
+            Self::Submit(cluster::Submit {
+                bundles, writing, ..
+            }) => {
+                bundles.reading.live = LivePlans::new(&writing.connection, &bundles.planning);
+            }
+            #[cfg(feature = "cluster")]
+            Self::Approve(cluster::Approve {
+                reading,
+                planning,
+                writing,
+                ..
+            })
+            | Self::Apply(cluster::Apply {
+                reading,
+                planning,
+                writing,
+                ..
+            }) => {
+                reading.live = LivePlans::new(&writing.connection, planning);
+            }
+            #[cfg(feature = "cluster")]
+            Self::Export(_) => {}
+            Self::Configmap(_) | Self::Explain(_) | Self::Completions { .. } | Self::Man => {}
+        }
+    }
+}
+
 /// The bundles of one plan, and how to read and plan them.
 #[derive(Args)]
 pub(super) struct Bundles {
-    /// Directories, archives, images or ConfigMap files; their order does not matter
+    /// Directories, archives, images or ConfigMap files, in any order; or one saved plan or
+    /// live:NAME
     #[arg(value_name = "BUNDLE", required = true)]
     pub sources: Vec<PathBuf>,
     #[command(flatten)]
@@ -104,6 +175,8 @@ pub(super) struct Plan {
     pub bundles: Bundles,
     #[command(flatten)]
     pub each: Each,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 #[derive(Args)]
@@ -112,6 +185,8 @@ pub(super) struct Fingerprint {
     pub bundles: Bundles,
     #[command(flatten)]
     pub each: Each,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -155,7 +230,7 @@ pub(super) enum Denied {
 
 #[derive(Args)]
 pub(super) struct Check {
-    /// Check the upgrade from this bundle or saved plan
+    /// Check the upgrade from this bundle, saved plan or live:NAME; each is an upgrade of its own
     #[arg(long, value_name = "OLD")]
     pub from: Vec<PathBuf>,
     /// With --each, also check each bundle against the one that it replaces
@@ -177,6 +252,8 @@ pub(super) struct Check {
     pub bundles: Bundles,
     #[command(flatten)]
     pub each: Each,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -211,9 +288,8 @@ pub(super) struct Diff {
     pub planning: Planning,
     #[command(flatten)]
     pub reading: Reading,
-    #[cfg(feature = "cluster")]
     #[command(flatten)]
-    pub connection: cluster::Connection,
+    pub connection: Connection,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -230,11 +306,13 @@ pub(super) struct Graph {
     pub output: GraphFormat,
     #[command(flatten)]
     pub bundles: Bundles,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 #[derive(Args)]
 pub(super) struct Verify {
-    /// The saved plan; with --each, a directory that mirrors the catalog
+    /// The snapshot, a saved plan or live:NAME; with --each, a directory that mirrors the catalog
     #[arg(long, value_name = "PATH")]
     pub snapshot: PathBuf,
     /// Write the snapshot if it is missing or differs; with --each, also delete those that have no
@@ -247,6 +325,23 @@ pub(super) struct Verify {
     pub bundles: Bundles,
     #[command(flatten)]
     pub each: Each,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+#[cfg(feature = "cluster")]
+#[derive(Args)]
+pub(super) struct Export {
+    /// The InstallPlan's name
+    pub name: String,
+    /// The InstallPlan's namespace [default: the kubeconfig's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    pub output: DataFormat,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 #[derive(Args)]

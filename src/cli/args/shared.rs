@@ -55,7 +55,7 @@ pub(in crate::cli) struct Planning {
     /// Whether OLM waits for approval [default: automatic]
     #[arg(long, ignore_case = true)]
     pub approval: Option<Approval>,
-    /// What is already installed: a bundle, a saved plan, or a folder of saved plans
+    /// What is already installed: a bundle, a saved plan, a folder of saved plans, or live:NAME
     #[arg(long, value_name = "PATH")]
     pub installed: Vec<PathBuf>,
     /// Remove this annotation from every object, for build stamps such as createdAt
@@ -78,6 +78,32 @@ pub(in crate::cli) struct Reading {
     /// Also trust this PEM file's certificates for registries
     #[arg(long, value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
+    /// Filled in from the command's other options, once they are parsed.
+    #[arg(skip)]
+    pub live: LivePlans,
+}
+
+/// A build without the feature `cluster` has no options for a connection.
+#[cfg(not(feature = "cluster"))]
+#[derive(Args, Clone, Default)]
+pub(in crate::cli) struct Connection {}
+
+/// Where a plan that is named as `live:NAME` is.
+#[derive(Clone, Default)]
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+pub(in crate::cli) struct LivePlans {
+    pub connection: super::Connection,
+    /// `None` for the kubeconfig's.
+    pub namespace: Option<String>,
+}
+
+impl LivePlans {
+    pub fn new(connection: &super::Connection, planning: &Planning) -> Self {
+        Self {
+            connection: connection.clone(),
+            namespace: planning.namespace.clone(),
+        }
+    }
 }
 
 /// One of `count` parts of a catalog.

@@ -2,14 +2,16 @@
 
 use crate::bundle::config_map;
 use crate::cli::args::{self, DataFormat};
+use crate::cli::reader::live_name;
 use crate::cli::render::findings::{message, snippets};
 use crate::cli::{Exit, Failure, terminal};
+use crate::load::{Input, PlanFilter};
 use crate::plan::DEFAULT_CATALOG_NAMESPACE;
 use crate::yaml::{self, json};
 use crate::{Bundle, Encoding, Severity};
 
 pub(in crate::cli) fn run(args: &args::ConfigMap) -> Result<Exit, Failure> {
-    let bundles = args.reading.loader().bundles(&args.source)?;
+    let bundles = read_bundles(args)?;
     let [bundle] = &bundles[..] else {
         let problem = format!("{} holds several bundles", args.source.display());
         return Err(Failure::Usage(problem, "give one bundle"));
@@ -35,6 +37,20 @@ pub(in crate::cli) fn run(args: &args::ConfigMap) -> Result<Exit, Failure> {
     };
     terminal::print(&text)?;
     Ok(Exit::Fine)
+}
+
+/// A plan's ConfigMap on its own would be planned again, and could give other steps.
+fn read_bundles(args: &args::ConfigMap) -> Result<Vec<Bundle>, Failure> {
+    if live_name(&args.source).is_none()
+        && let Input::Bundles(bundles) =
+            args.reading.loader().input(&args.source, PlanFilter::All)?
+    {
+        return Ok(bundles);
+    }
+    let problem = format!("{} is a finished plan, not a bundle", args.source.display());
+    let hint = "give the bundle; `installplan plan --steps reference` and `installplan export` \
+                print a plan with its ConfigMaps";
+    Err(Failure::Usage(problem, hint))
 }
 
 fn warn_if_too_large(bundle: &Bundle, encoding: Encoding) {

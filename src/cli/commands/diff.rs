@@ -1,18 +1,16 @@
 //! `diff`: makes a plan of each side, and shows what changes between them.
 
-use std::path::Path;
-
 use crate::cli::flags::with_flags;
 use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::{Exit, Failure, args, render, terminal};
 use crate::diff::Diff;
-use crate::plan::{Holder, stages};
+use crate::plan::{Holder, InstalledState, stages};
 use crate::{Bundle, Error, Plan, Planner};
 
 pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
-    let old = read_side(args, &args.old)?;
-    let new = read_side(args, &args.new)?;
     let loader = args.reading.loader();
+    let old = BundlesOrPlan::read(&loader, &args.old)?;
+    let new = BundlesOrPlan::read(&loader, &args.new)?;
     // A bundle is compared with a saved plan under that plan's namespace and catalog.
     let planner = match old.target().or(new.target()) {
         Some(target) => args.planning.planner_for(target, &loader)?,
@@ -23,10 +21,11 @@ pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
         BundlesOrPlan::Bundles(_) => planner.clone().without_replacements(),
         BundlesOrPlan::Plan(_) => planner.clone(),
     };
-    let old = match old {
+    let mut old = match old {
         BundlesOrPlan::Bundles(bundles) => old_planner.plan(&bundles)?,
         BundlesOrPlan::Plan(plan) => *plan,
     };
+    old.has_run |= is_installed(&old, &planner.installed_state()?);
     let new = match new {
         BundlesOrPlan::Bundles(bundles) => plan_as_upgrade(planner, &old, &bundles)?,
         BundlesOrPlan::Plan(plan) => *plan,
@@ -37,13 +36,14 @@ pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
     Ok(Exit::no_if(args.exit_code && !diff.is_empty()))
 }
 
-fn read_side(args: &args::Diff, source: &Path) -> Result<BundlesOrPlan, Failure> {
-    #[cfg(feature = "cluster")]
-    if let Some(name) = source.to_str().and_then(|text| text.strip_prefix("live:")) {
-        let plan = super::cluster::live_plan(args, name)?;
-        return Ok(BundlesOrPlan::Plan(Box::new(plan)));
-    }
-    BundlesOrPlan::read(&args.reading.loader(), source)
+/// Whether each of the plan's CSVs is the installed one of its package.
+fn is_installed(plan: &Plan, installed: &InstalledState) -> bool {
+    plan.releases.iter().all(|release| {
+        let holder = Holder::new(plan.namespace(), &release.package);
+        let package = installed.packages.get(&holder);
+        let csv = package.and_then(|package| package.csv.as_ref());
+        csv.is_some_and(|csv| csv.name == *release.name())
+    })
 }
 
 /// Plans the bundles with `old` installed. If each side has one package, the two are taken for
@@ -51,6 +51,10 @@ fn read_side(args: &args::Diff, source: &Path) -> Result<BundlesOrPlan, Failure>
 fn plan_as_upgrade(planner: Planner, old: &Plan, bundles: &[Bundle]) -> Result<Plan, Error> {
     let planner = planner.installed_plan(old);
     let mut installed = planner.installed_state()?;
+    // Another installed version of a package must not take the place of `old`.
+    installed
+        .packages
+        .extend(InstalledState::of_plans([old]).packages);
     if let [old_release] = &old.releases[..]
         && let [bundle] = bundles
     {

@@ -14,8 +14,8 @@ pub(in crate::cli) fn run(args: &args::Fingerprint) -> Result<Exit, Failure> {
 fn fingerprint_each(args: &args::Fingerprint) -> Result<Exit, Failure> {
     let tally = args.each.plan_each(
         &args.bundles,
-        |path, plan| {
-            let path = terminal::safe_path(path);
+        |source, plan| {
+            let path = terminal::safe_path(source.path);
             Ok(format!("{}  {path}\n", plan.fingerprint()))
         },
         |line| {

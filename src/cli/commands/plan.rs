@@ -21,6 +21,9 @@ struct Output {
 }
 
 pub(in crate::cli) fn run(args: &args::Plan) -> Result<Exit, Failure> {
+    if let Some(folder) = &args.out_dir {
+        files::remove_leftovers(folder);
+    }
     if args.each.each {
         return plan_each(args);
     }
@@ -40,7 +43,7 @@ fn plan_each(args: &args::Plan) -> Result<Exit, Failure> {
     let mut is_first = true;
     let tally = args.each.plan_each(
         &args.bundles,
-        |_path, plan| render_or_save(args, plan),
+        |_source, plan| render_or_save(args, plan),
         |output| {
             if !is_first {
                 terminal::print(separator)?;

@@ -8,19 +8,21 @@ mod shard;
 
 use std::path::{Path, PathBuf};
 
-use super::args::{Bundles, Each};
+use super::args::{Bundles, Each, Planning};
+use super::reader::Reader;
 use super::render::findings::snippets;
 use super::{Exit, Failure, terminal};
+use crate::load::{Input, PlanFilter};
 use crate::source::discover;
-use crate::{Bundle, Loader, Plan, Planner};
+use crate::{Plan, Planner};
 use queue::OrderedQueue;
 
 impl Each {
     /// The bundles under the sources that are this run's share.
-    pub fn paths(&self, sources: &[PathBuf], loader: &Loader) -> Vec<PathBuf> {
+    pub fn paths(&self, sources: &[PathBuf], reader: &Reader) -> Vec<PathBuf> {
         let mut paths = discover::bundles_under(sources);
         if let Some(shard) = self.shard {
-            paths.retain(|path| shard.contains(path, loader));
+            paths.retain(|path| shard.contains(path, &reader.files));
         }
         paths
     }
@@ -55,16 +57,16 @@ impl Each {
     pub fn plan_each<T: Send>(
         &self,
         bundles: &Bundles,
-        work: impl Fn(&Path, &Plan) -> Result<T, Failure> + Sync,
+        work: impl Fn(Source<'_>, &Plan) -> Result<T, Failure> + Sync,
         mut deliver: impl FnMut(T) -> Result<bool, Failure> + Send,
     ) -> Result<Tally, Failure> {
-        let loader = bundles.reading.loader();
-        let planner = bundles.planning.planner(&loader)?;
-        let paths = self.paths(&bundles.sources, &loader);
+        let reader = bundles.reading.loader();
+        let planner = bundles.planning.planner(&reader)?;
+        let paths = self.paths(&bundles.sources, &reader);
         let mut tally = Tally::default();
         self.run(
             &paths,
-            |path| plan_bundles_at(path, &loader, &planner, &work),
+            |path| work_on_path(path, &reader, &bundles.planning, &planner, &work),
             |path, results| {
                 let mut goes_on = true;
                 for result in results {
@@ -94,42 +96,66 @@ struct Planned<T> {
     output: T,
 }
 
-/// One result for each bundle, because a file of ConfigMaps can hold several.
-fn plan_bundles_at<T>(
+/// Where a plan came from.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'p> {
+    pub path: &'p Path,
+    /// How many bundles or finished plans the path holds.
+    pub count: usize,
+}
+
+/// One result for each bundle or finished plan, because a file can hold several.
+fn work_on_path<T>(
     path: &Path,
-    loader: &Loader,
+    reader: &Reader,
+    planning: &Planning,
     planner: &Planner,
-    work: &impl Fn(&Path, &Plan) -> Result<T, Failure>,
+    work: &impl Fn(Source<'_>, &Plan) -> Result<T, Failure>,
 ) -> Vec<Result<Planned<T>, Failure>> {
-    let bundles = match loader.bundles(path) {
-        Ok(bundles) => bundles,
-        Err(error) => return vec![Err(error.into())],
-    };
     let mut results = Vec::new();
-    for bundle in bundles {
-        results.push(plan_bundle(path, &bundle, planner, work));
+    match reader.input(path, PlanFilter::All) {
+        Ok(Input::Bundles(bundles)) => {
+            let count = bundles.len();
+            for bundle in bundles {
+                let plan = planner.plan([&bundle]).map_err(Failure::from);
+                results.push(work_on_plan(Source { path, count }, plan, work));
+            }
+        }
+        Ok(Input::Plans(plans)) if plans.is_empty() => results.push(Err(no_plans(path))),
+        Ok(Input::Plans(plans)) => {
+            let count = plans.len();
+            for plan in plans {
+                let plan = planning.accept(plan, path);
+                results.push(work_on_plan(Source { path, count }, plan, work));
+            }
+        }
+        Err(failure) => results.push(Err(failure)),
     }
     results
 }
 
-fn plan_bundle<T>(
-    path: &Path,
-    bundle: &Bundle,
-    planner: &Planner,
-    work: &impl Fn(&Path, &Plan) -> Result<T, Failure>,
+fn work_on_plan<T>(
+    source: Source<'_>,
+    plan: Result<Plan, Failure>,
+    work: &impl Fn(Source<'_>, &Plan) -> Result<T, Failure>,
 ) -> Result<Planned<T>, Failure> {
-    let plan = planner.plan([bundle])?;
+    let plan = plan?;
     Ok(Planned {
         warnings: snippets(plan.warnings()),
-        output: work(path, &plan)?,
+        output: work(source, &plan)?,
     })
+}
+
+pub(super) fn no_plans(path: &Path) -> Failure {
+    let problem = format!("{} holds neither a bundle nor a plan", path.display());
+    Failure::Usage(problem, "write it again; the list in it is empty")
 }
 
 /// How many bundles were planned, and how many failed.
 #[derive(Default)]
 pub(super) struct Tally {
     pub planned: usize,
-    failed: usize,
+    pub failed: usize,
 }
 
 impl Tally {

@@ -17,6 +17,10 @@ impl Shard {
             Some(package) if !package.is_empty() => package,
             _ => parent_folder_name(bundle),
         };
+        self.has_package(&package)
+    }
+
+    pub(in crate::cli) fn has_package(self, package: &str) -> bool {
         let digest = Digest::of(package);
         let first_bytes = digest.as_ref().first_chunk().copied().unwrap_or_default();
         u64::from_be_bytes(first_bytes) % self.count == self.index

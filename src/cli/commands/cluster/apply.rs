@@ -6,14 +6,15 @@ use super::{
     block_on, dry_run_suffix, open_session, planner_for, print_destination, print_warnings,
     read_input,
 };
+use crate::ObjectId;
 use crate::cli::args::cluster::{Apply, Prune, ReportFormat};
 use crate::cli::flags;
 use crate::cli::inputs::BundlesOrPlan;
+use crate::cli::reader::Reader;
 use crate::cli::render::findings::snippets;
 use crate::cli::{Exit, Failure, render, terminal};
 use crate::cluster::ApplyReport;
 use crate::yaml::json;
-use crate::{Loader, ObjectId};
 
 pub(in crate::cli) fn apply(args: &Apply) -> Result<Exit, Failure> {
     let loader = args.reading.loader();
@@ -25,7 +26,7 @@ pub(in crate::cli) fn apply(args: &Apply) -> Result<Exit, Failure> {
 async fn run_on_cluster(
     args: &Apply,
     input: &BundlesOrPlan,
-    loader: &Loader,
+    loader: &Reader,
 ) -> Result<ApplyReport, Failure> {
     let session = open_session(&args.writing).await?;
     let mut planner = planner_for(&args.planning, input, &session, loader)?;

@@ -5,53 +5,34 @@
 
 mod apply;
 mod approve;
+mod export;
 mod submit;
 
 use std::path::PathBuf;
 
 pub(in crate::cli) use apply::apply;
 pub(in crate::cli) use approve::approve;
+pub(in crate::cli) use export::{export, fetch};
 pub(in crate::cli) use submit::submit;
 
 use super::connect::{self, Session, block_on};
+use crate::cli::args::Planning;
 use crate::cli::args::cluster::{DryRun, Writing};
-use crate::cli::args::{self, Planning};
-use crate::cli::inputs::{self, BundlesOrPlan};
+use crate::cli::inputs::BundlesOrPlan;
+use crate::cli::reader::Reader;
 use crate::cli::render::findings::message;
 use crate::cli::terminal::safe;
 use crate::cli::{Failure, terminal};
 use crate::plan::Target;
-use crate::{Error, Loader, Plan, Planner, Severity};
+use crate::{Planner, Severity};
 
 /// Bundles, or one saved plan. No option may contradict what such a plan has fixed.
 fn read_input(
     sources: &[PathBuf],
     planning: &Planning,
-    loader: &Loader,
+    loader: &Reader,
 ) -> Result<BundlesOrPlan, Failure> {
-    let [source] = sources else {
-        return Ok(BundlesOrPlan::Bundles(inputs::bundles(loader, sources)?));
-    };
-    let input = BundlesOrPlan::read(loader, source)?;
-    if let Some(target) = input.target()
-        && asks_for_another_plan(planning, target)
-    {
-        let problem = format!(
-            "{} is a finished plan for the namespace {}, and the options ask for another",
-            source.display(),
-            target.namespace
-        );
-        let hint = "leave those options out, or give the bundle instead";
-        return Err(Failure::Usage(problem, hint));
-    }
-    Ok(input)
-}
-
-fn asks_for_another_plan(planning: &Planning, saved_target: &Target) -> bool {
-    !planning.replaces.is_empty()
-        || !planning.installed.is_empty()
-        || !planning.drop_annotation.is_empty()
-        || planning.target(saved_target) != *saved_target
+    BundlesOrPlan::read_all(loader, sources, planning)
 }
 
 async fn open_session(writing: &Writing) -> Result<Session, Failure> {
@@ -65,8 +46,8 @@ fn planner_for(
     planning: &Planning,
     input: &BundlesOrPlan,
     session: &Session,
-    loader: &Loader,
-) -> Result<Planner, Error> {
+    loader: &Reader,
+) -> Result<Planner, Failure> {
     match input.target() {
         Some(target) => planning.planner_for(target, loader),
         None => planning.planner_for(&Target::new(session.namespace.clone()), loader),
@@ -106,14 +87,4 @@ async fn wait_until_complete(
 
 fn print_step(step: &str, status: &str) {
     terminal::note(&format!("  {:<14} {}\n", safe(status), safe(step)));
-}
-
-/// The plan that `diff` was given as `live:NAME`.
-pub(super) fn live_plan(args: &args::Diff, name: &str) -> Result<Plan, Failure> {
-    block_on(async {
-        let session = connect::open(&args.connection).await?;
-        let namespace = args.planning.namespace.as_ref();
-        let namespace = namespace.unwrap_or(&session.namespace);
-        Ok(session.cluster.live_plan(namespace, name).await?)
-    })
 }

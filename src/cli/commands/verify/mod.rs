@@ -1,15 +1,25 @@
 //! `verify`: compares a plan with its snapshot, and with `--update` writes the snapshot again.
+//!
+//! [`update`] guards each write. With `--each`, [`layout`] says which file belongs to which bundle,
+//! and [`orphans`] judges the snapshots that are left over.
 
 mod layout;
+mod orphans;
+mod update;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::diff::diff_with_flags;
+use crate::Plan;
 use crate::cli::args::{DiffFormat, Verify};
 use crate::cli::inputs::BundlesOrPlan;
+use crate::cli::reader::live_name;
 use crate::cli::{Exit, Failure, files, render, terminal};
-use crate::{Loader, Plan};
+use crate::object::PackageName;
 use layout::SnapshotLayout;
+use orphans::Fate;
 
 #[derive(Clone, Copy, PartialEq)]
 enum SnapshotState {
@@ -25,14 +35,19 @@ struct Comparison {
     state: SnapshotState,
     /// Rendered. It is empty if the snapshot was up to date or missing.
     diff: String,
+    packages: Vec<PackageName>,
 }
 
 pub(in crate::cli) fn run(args: &Verify) -> Result<Exit, Failure> {
+    if live_name(&args.snapshot).is_some() && (args.update || args.each.each) {
+        let problem = format!("{} is a plan on a cluster", args.snapshot.display());
+        let hint = "leave out --update and --each, or give --snapshot a path";
+        return Err(Failure::Usage(problem, hint));
+    }
     if args.each.each {
         return verify_each(args);
     }
-    let plan = args.bundles.plan()?;
-    let comparison = compare_and_update(args, &plan, &args.snapshot)?;
+    let comparison = verify_one(args)?;
     comparison.print()?;
     match comparison.state {
         SnapshotState::UpToDate => {
@@ -44,12 +59,27 @@ pub(in crate::cli) fn run(args: &Verify) -> Result<Exit, Failure> {
     }
 }
 
+fn verify_one(args: &Verify) -> Result<Comparison, Failure> {
+    let snapshot = &args.snapshot;
+    if live_name(snapshot).is_some() {
+        let live = read_plan(args, snapshot)?;
+        let plan = args.bundles.plan_for(&live.target)?;
+        return Ok(compare(args, &plan, Some(&live), snapshot));
+    }
+    let plan = args.bundles.plan()?;
+    if args.update {
+        files::remove_leftovers(files::folder_of(snapshot));
+    }
+    compare_and_update(args, &plan, snapshot)
+}
+
 fn verify_each(args: &Verify) -> Result<Exit, Failure> {
     let layout = SnapshotLayout::new(&args.snapshot, &args.bundles.sources);
     let mut counts = Counts::default();
-    let tally = args.each.plan_each(
+    let mut packages = BTreeSet::new();
+    let mut tally = args.each.plan_each(
         &args.bundles,
-        |bundle, plan| compare_and_update(args, plan, &layout.snapshot_of(bundle)),
+        |source, plan| compare_and_update(args, plan, &layout.own_snapshot_of(source)?),
         |comparison| {
             let has_text_diff =
                 args.shown.output != DiffFormat::Json && !comparison.diff.is_empty();
@@ -58,24 +88,49 @@ fn verify_each(args: &Verify) -> Result<Exit, Failure> {
             }
             counts.add(comparison.state);
             comparison.print()?;
+            packages.extend(comparison.packages);
             Ok(true)
         },
     )?;
 
-    // A snapshot without a bundle belongs to no package, so the first shard has it.
-    if args.each.shard.is_none_or(|shard| shard.index == 0) {
-        for orphan in layout.orphans() {
-            if args.update {
-                std::fs::remove_file(&orphan)
-                    .map_err(|error| Failure::cannot_write(&orphan, error))?;
-                print_status(&orphan, "has no bundle, and is deleted");
+    let survey = layout.survey();
+    if args.update {
+        for folder in &survey.folders {
+            files::remove_leftovers(folder);
+        }
+    }
+    for orphan in orphans::judge(&layout, survey.unclaimed, &packages, args.each.shard) {
+        let snapshot = &orphan.snapshot;
+        match orphan.fate {
+            Fate::Gone if args.update => {
+                fs::remove_file(snapshot)
+                    .map_err(|error| Failure::cannot_write(snapshot, error))?;
+                print_status(snapshot, "has no bundle, and is deleted");
                 counts.deleted += 1;
-            } else {
+            }
+            Fate::Gone => {
                 print_status(
-                    &orphan,
+                    snapshot,
                     "is stale: it has no bundle; pass --update to delete it",
                 );
                 counts.stale += 1;
+            }
+            Fate::Unreadable(bundle) => {
+                let problem = format!(
+                    "{} cannot be read as a bundle, so {} is kept unchecked",
+                    bundle.display(),
+                    snapshot.display()
+                );
+                let hint = "restore the bundle, or remove what is left of it";
+                terminal::note(&Failure::Usage(problem, hint).render());
+                tally.failed += 1;
+            }
+            Fate::NotAskedFor(bundle) => {
+                let bundle = terminal::safe_path(&bundle);
+                print_status(
+                    snapshot,
+                    &format!("is left alone: {bundle} was not asked for"),
+                );
             }
         }
     }
@@ -91,45 +146,72 @@ fn verify_each(args: &Verify) -> Result<Exit, Failure> {
 }
 
 fn compare_and_update(args: &Verify, plan: &Plan, snapshot: &Path) -> Result<Comparison, Failure> {
-    let mut comparison = Comparison {
-        snapshot: snapshot.to_owned(),
-        state: SnapshotState::Missing,
-        diff: String::new(),
-    };
-    if let Some(saved) = read_snapshot(args, snapshot)? {
-        let diff = diff_with_flags(&saved, plan);
-        if saved.fingerprint() == plan.fingerprint() && diff.is_empty() {
-            comparison.state = SnapshotState::UpToDate;
-            return Ok(comparison);
-        }
-        comparison.state = SnapshotState::Stale;
-        comparison.diff = render::diff::draw(&saved, plan, &diff, &args.shown);
-    }
-    if args.update {
-        files::replace(snapshot, &plan.to_snapshot())?;
+    let saved = read_snapshot(args, snapshot)?;
+    let mut comparison = compare(args, plan, saved.as_ref(), snapshot);
+    if args.update && comparison.state != SnapshotState::UpToDate {
+        update::write(plan, snapshot, &args.snapshot)?;
         comparison.state = SnapshotState::Written;
     }
     Ok(comparison)
 }
 
-/// `None` if there is no snapshot, or only a damaged one that `--update` is about to replace.
+fn compare(args: &Verify, plan: &Plan, saved: Option<&Plan>, snapshot: &Path) -> Comparison {
+    let mut comparison = Comparison {
+        snapshot: snapshot.to_owned(),
+        state: SnapshotState::Missing,
+        diff: String::new(),
+        packages: plan
+            .releases
+            .iter()
+            .map(|each| each.package.clone())
+            .collect(),
+    };
+    let Some(saved) = saved else {
+        return comparison;
+    };
+    if is_same_plan(saved, plan) {
+        comparison.state = SnapshotState::UpToDate;
+        return comparison;
+    }
+    let diff = diff_with_flags(saved, plan);
+    comparison.state = SnapshotState::Stale;
+    comparison.diff = render::diff::draw(saved, plan, &diff, &args.shown);
+    comparison
+}
+
+/// A snapshot's fingerprint does not cover the text that it shows of a Secret.
+fn is_same_plan(saved: &Plan, plan: &Plan) -> bool {
+    saved.fingerprint() == plan.fingerprint()
+        && saved.snapshot_mismatch(plan).is_none()
+        && plan.snapshot_mismatch(saved).is_none()
+}
+
+/// `None` if there is no snapshot, or only a damaged one that `--update` may replace.
 fn read_snapshot(args: &Verify, path: &Path) -> Result<Option<Plan>, Failure> {
-    if !path.exists() {
-        return Ok(None);
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Ok(metadata) if metadata.is_dir() => {
+            let problem = format!("{} is a directory", path.display());
+            let hint = "name the snapshot's file, or pass --each";
+            return Err(Failure::Usage(problem, hint));
+        }
+        _ => {}
     }
-    if path.is_dir() {
-        let problem = format!("{} is a directory", path.display());
-        let hint = "name the snapshot's file, or pass --each";
-        return Err(Failure::Usage(problem, hint));
+    match read_plan(args, path) {
+        Ok(saved) => Ok(Some(saved)),
+        // Whether the file may be replaced is decided when it is written.
+        Err(_) if args.update => Ok(None),
+        Err(failure) => Err(failure),
     }
-    match BundlesOrPlan::read(&Loader::new(), path) {
-        Ok(BundlesOrPlan::Plan(saved)) => Ok(Some(*saved)),
-        Ok(BundlesOrPlan::Bundles(_)) => {
+}
+
+fn read_plan(args: &Verify, path: &Path) -> Result<Plan, Failure> {
+    match BundlesOrPlan::read(&args.bundles.reading.loader(), path)? {
+        BundlesOrPlan::Plan(saved) => Ok(*saved),
+        BundlesOrPlan::Bundles(_) => {
             let problem = format!("{} is a bundle", path.display());
             Err(Failure::Usage(problem, "give --snapshot the saved plan"))
         }
-        Err(_) if args.update => Ok(None),
-        Err(failure) => Err(failure),
     }
 }
 

@@ -25,7 +25,7 @@ use crate::cli::flags::findings_with_flags;
 use crate::cli::terminal::count;
 use crate::diff::Diff;
 use crate::yaml::json;
-use crate::{Finding, Plan};
+use crate::{Code, Finding, Plan};
 
 /// The title only counts the packages of a plan that has more than this.
 const MAX_CSVS_IN_TITLE: usize = 3;
@@ -40,7 +40,11 @@ enum Detail {
 }
 
 pub(in crate::cli) fn draw(old: &Plan, new: &Plan, diff: &Diff, options: &DiffOutput) -> String {
-    let findings = findings_with_flags(&Checker::check_upgrade(old, new));
+    let mut findings = findings_with_flags(&Checker::check_upgrade(old, new));
+    // Two drafts of one CSV share their name, which is a fault only once one of them is installed.
+    if !old.has_run {
+        findings.retain(|finding| finding.code != Code::CsvNameReused);
+    }
     let detail = if options.full {
         Detail::Full
     } else {

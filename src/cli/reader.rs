@@ -1,0 +1,64 @@
+//! Reads what one argument names: bundles, a file of plans, or `live:NAME` from the cluster.
+
+use std::path::Path;
+
+use super::Failure;
+use super::args::{LivePlans, Reading};
+use crate::load::{Input, PlanFilter};
+use crate::{Loader, Plan};
+
+/// The library's [`Loader`], and the way to the cluster. It connects only for `live:NAME`.
+pub(super) struct Reader {
+    pub files: Loader,
+    live: LivePlans,
+}
+
+impl Reading {
+    pub fn loader(&self) -> Reader {
+        let mut files = Loader::new()
+            .follow_symlinks(self.follow_symlinks)
+            .plain_http(self.plain_http);
+        if let Some(file) = &self.ca_file {
+            files = files.ca_file(file);
+        }
+        Reader {
+            files,
+            live: self.live.clone(),
+        }
+    }
+}
+
+/// The `NAME` of `live:NAME`. No file can stand in for such a plan; write `./live:NAME` for one.
+pub(super) fn live_name(source: &Path) -> Option<&str> {
+    source.to_str()?.strip_prefix("live:")
+}
+
+impl Reader {
+    pub fn input(&self, source: &Path, filter: PlanFilter) -> Result<Input, Failure> {
+        Ok(self.unchecked_input(source, filter)?.into_valid()?)
+    }
+
+    /// Like [`Self::input`], but bundles may have errors.
+    pub fn unchecked_input(&self, source: &Path, filter: PlanFilter) -> Result<Input, Failure> {
+        let Some(name) = live_name(source) else {
+            return Ok(self.files.unchecked_input(source, filter)?);
+        };
+        let plan = live_plan(&self.live, name)?;
+        if filter == PlanFilter::ThoseThatRan && !plan.has_run {
+            return Ok(Input::Plans(Vec::new()));
+        }
+        Ok(Input::Plans(vec![plan]))
+    }
+}
+
+#[cfg(feature = "cluster")]
+fn live_plan(live: &LivePlans, name: &str) -> Result<Plan, Failure> {
+    Ok(super::commands::cluster::fetch(live, name)?.plan)
+}
+
+#[cfg(not(feature = "cluster"))]
+fn live_plan(_live: &LivePlans, name: &str) -> Result<Plan, Failure> {
+    let problem = format!("live:{name} is a plan on a cluster, and this build cannot reach one");
+    let hint = "build with the feature `cluster`, or export the plan to a file";
+    Err(Failure::Usage(problem, hint))
+}
