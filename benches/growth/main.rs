@@ -5,6 +5,7 @@
 //! work a hundred times.
 
 mod bundle;
+mod check;
 mod diff;
 mod measure;
 
@@ -14,7 +15,7 @@ fn main() {
         .skip(1)
         .find(|each| !each.starts_with("--"));
     let filter = argument.unwrap_or_default();
-    for case in [diff::CASES].concat() {
+    for case in [check::CASES, diff::CASES].concat() {
         if case.name.contains(&filter) {
             measure::report(&case);
         }
