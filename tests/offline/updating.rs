@@ -108,6 +108,9 @@ fn a_bundle_that_was_not_asked_for_keeps_its_snapshot() {
         update_each(&scratch, arguments).says(&["0 deleted"]);
     }
     assert_eq!(children(scratch.path("golden/c")).len(), 2);
+    update_each(&scratch, "catalog/b")
+        .exits(2)
+        .says(&["is the snapshot of", "0 written, 0 deleted"]);
 }
 
 #[test]

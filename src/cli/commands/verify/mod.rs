@@ -14,6 +14,7 @@ use std::{fs, io};
 use super::diff::diff_with_flags;
 use crate::Plan;
 use crate::cli::args::{DiffFormat, Verify};
+use crate::cli::each::Source;
 use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::reader::live_name;
 use crate::cli::{Exit, Failure, files, render, terminal};
@@ -70,7 +71,34 @@ fn verify_one(args: &Verify) -> Result<Comparison, Failure> {
     if args.update {
         files::remove_leftovers(files::folder_of(snapshot));
     }
-    compare_and_update(args, &plan, snapshot)
+    let saved = read_snapshot(args, snapshot)?;
+    compare_and_update(args, &plan, saved.as_ref(), snapshot)
+}
+
+fn verify_in_catalog(
+    args: &Verify,
+    layout: &SnapshotLayout<'_>,
+    source: Source<'_>,
+    plan: &Plan,
+) -> Result<Comparison, Failure> {
+    let snapshot = layout.own_snapshot_of(source)?;
+    let saved = read_snapshot(args, &snapshot)?;
+    // Two catalogs that are verified into one folder would overwrite each other's snapshots.
+    if args.update
+        && let Some(release) = saved.as_ref().and_then(|saved| saved.releases.first())
+        && plan.release(&release.package).is_none()
+        && let name = layout.bundle_name_of(&snapshot)
+        && let Some(other) = orphans::find_elsewhere(layout, &name, release, &BTreeSet::new())
+    {
+        let problem = format!(
+            "{} is the snapshot of {}, which was not asked for",
+            snapshot.display(),
+            other.display()
+        );
+        let hint = "give each catalog its own folder; if the package was renamed, delete the file";
+        return Err(Failure::Usage(problem, hint));
+    }
+    compare_and_update(args, plan, saved.as_ref(), &snapshot)
 }
 
 fn verify_each(args: &Verify) -> Result<Exit, Failure> {
@@ -79,7 +107,7 @@ fn verify_each(args: &Verify) -> Result<Exit, Failure> {
     let mut packages = BTreeSet::new();
     let mut tally = args.each.plan_each(
         &args.bundles,
-        |source, plan| compare_and_update(args, plan, &layout.own_snapshot_of(source)?),
+        |source, plan| verify_in_catalog(args, &layout, source, plan),
         |comparison| {
             let has_text_diff =
                 args.shown.output != DiffFormat::Json && !comparison.diff.is_empty();
@@ -145,9 +173,13 @@ fn verify_each(args: &Verify) -> Result<Exit, Failure> {
     Ok(tally.exit().max(answer))
 }
 
-fn compare_and_update(args: &Verify, plan: &Plan, snapshot: &Path) -> Result<Comparison, Failure> {
-    let saved = read_snapshot(args, snapshot)?;
-    let mut comparison = compare(args, plan, saved.as_ref(), snapshot);
+fn compare_and_update(
+    args: &Verify,
+    plan: &Plan,
+    saved: Option<&Plan>,
+    snapshot: &Path,
+) -> Result<Comparison, Failure> {
+    let mut comparison = compare(args, plan, saved, snapshot);
     if args.update && comparison.state != SnapshotState::UpToDate {
         update::write(plan, snapshot, &args.snapshot)?;
         comparison.state = SnapshotState::Written;

@@ -48,8 +48,7 @@ pub(super) fn judge(
         let mut fate = fate_at(layout, &name);
         if let Fate::Gone = fate
             && let Some(release) = &release
-            && !packages.contains(&release.package)
-            && let Some(bundle) = find_elsewhere(layout.catalog_folder(), &name, release)
+            && let Some(bundle) = find_elsewhere(layout, &name, release, packages)
         {
             fate = Fate::NotAskedFor(bundle);
         }
@@ -110,12 +109,22 @@ fn is_absent(error: &io::Error) -> bool {
 }
 
 /// The snapshot's bundle, if an earlier run was given a folder above the catalog or beside it.
-fn find_elsewhere(catalog: &Path, name: &Path, release: &Release) -> Option<PathBuf> {
-    let catalog = fs::canonicalize(Path::new(".").join(catalog)).ok()?;
+/// `packages` are those that this catalog is known to have.
+pub(super) fn find_elsewhere(
+    layout: &SnapshotLayout<'_>,
+    name: &Path,
+    release: &Release,
+    packages: &BTreeSet<PackageName>,
+) -> Option<PathBuf> {
+    let catalog = fs::canonicalize(Path::new(".").join(layout.catalog_folder())).ok()?;
     let mut folders: Vec<PathBuf> = catalog.ancestors().skip(1).map(Path::to_owned).collect();
-    if let Ok(siblings) = fs::read_dir(catalog.parent()?) {
+    // A folder beside the catalog that has one of its packages is an older copy of it.
+    if !packages.contains(&release.package)
+        && let Ok(siblings) = fs::read_dir(catalog.parent()?)
+    {
         folders.extend(siblings.flatten().map(|entry| entry.path()));
     }
+    folders.retain(|folder| *folder != catalog);
     let mut candidates = folders.into_iter().map(|folder| folder.join(name));
     candidates.find(|path| may_be_bundle_of(path, &release.package))
 }
