@@ -450,7 +450,9 @@ fn starts_with_letter(text: &str) -> bool {
 fn actions_images_and_codes_are_read_back_from_json() {
     let old = with("image", "example.com/a:1");
     let new = with("image", "example.com/a:2");
-    let mut result = diff(&old, &new, "-o json").json();
+    let scratch = Scratch::new();
+    let options = format!("-o json --installed {}", old.write(&scratch, "installed"));
+    let mut result = diff(&old, &new, &options).json();
     let action: ChangeAction =
         serde_json::from_value(result["changes"][0]["action"].take()).unwrap();
     assert_eq!(action, ChangeAction::Update);

@@ -92,14 +92,6 @@ impl InstalledState {
         }
     }
 
-    /// If one package is installed, takes it for an earlier version of this one.
-    pub fn rename_only_package(&mut self, new_name: &PackageName) {
-        let holders: Vec<Holder> = self.packages.keys().cloned().collect();
-        if let [only] = &holders[..] {
-            self.rename(only, new_name);
-        }
-    }
-
     /// Nothing if the package is not installed.
     pub fn objects_of(
         &self,
