@@ -43,6 +43,8 @@ pub mod graph;
 mod load;
 mod object;
 mod plan;
+#[cfg(any(feature = "oci", all(feature = "cli", feature = "cluster")))]
+mod proxy;
 mod source;
 mod yaml;
 

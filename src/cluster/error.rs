@@ -153,7 +153,7 @@ impl Error {
                 first.map_or("", |finding| &finding.hint)
             }
             Self::Unreachable(_) => {
-                "trying again is safe; check the network, the kubeconfig and its context"
+                "trying again is safe; check the network, any proxy, the kubeconfig and its context"
             }
             Self::Unauthorized(_) => "log in again, and check that `kubectl auth whoami` works",
             Self::Forbidden(_) => {
@@ -211,7 +211,9 @@ impl Error {
 
     /// Stands in for kube's error, which quotes what a credential plugin printed.
     pub(crate) fn no_credentials() -> Self {
-        Self::Unauthorized("the kubeconfig's credential plugin or token failed".to_owned())
+        Self::Unauthorized(
+            "the kubeconfig's credential plugin, token or OIDC refresh failed".to_owned(),
+        )
     }
 
     /// Sets the kind of a refusal.

@@ -3,6 +3,7 @@
 mod agreement;
 mod apply;
 mod approve;
+mod connection;
 mod corpus;
 mod events;
 mod faults;

@@ -6,6 +6,7 @@ pub mod faults;
 pub mod images;
 pub mod proxy;
 pub mod tools;
+pub mod tunnel;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! Stands between the binary and a real server, to put faults into the traffic.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::sync::Arc;
 
 pub struct Request {
@@ -93,7 +93,7 @@ pub fn serve(answer: impl Fn(&Request) -> Option<Response> + Send + Sync + 'stat
     address
 }
 
-fn read(stream: &TcpStream) -> Option<Request> {
+pub fn read(stream: impl Read) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let lines: Vec<_> = (&mut reader)
         .lines()

@@ -1,10 +1,17 @@
 //! Finds the cluster as kubectl does, and runs asynchronous work on it.
+//!
+//! `files` merges the kubeconfig, `context` turns one of its contexts into a client's settings, and
+//! [`open`] makes the client. No message quotes the kubeconfig or a URL, which hold credentials.
 
-use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
+mod context;
+mod files;
+
+use kube::config::Config;
 
 use crate::cli::Failure;
 use crate::cli::args::cluster::Connection;
 use crate::cluster::{Cluster, Error};
+use crate::proxy::{InvalidProxy, Proxies, ProxyUrl};
 
 const HINT: &str = "set KUBECONFIG or pass --kubeconfig and --context, \
                     and check them with `kubectl config get-contexts`";
@@ -26,7 +33,7 @@ pub(super) fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Res
 }
 
 pub(super) async fn open(connection: &Connection) -> Result<Session, Failure> {
-    let mut config = find_config(connection).await?;
+    let mut config = find_config(connection)?;
     // The library retries on its own, within --timeout.
     config.default_retry = false;
     let namespace = config.default_namespace.clone();
@@ -44,45 +51,48 @@ pub(super) async fn open(connection: &Connection) -> Result<Session, Failure> {
 }
 
 /// The kubeconfig, or the pod's own account if there is none.
-async fn find_config(connection: &Connection) -> Result<Config, Failure> {
-    let error = match read_kubeconfig(connection).await {
-        Ok(config) => return Ok(config),
-        Err(error) => error,
+fn find_config(connection: &Connection) -> Result<Config, Failure> {
+    let asked_for = match &connection.kubeconfig {
+        Some(path) => Some(vec![path.clone()]),
+        None => files::listed_in_env(),
     };
     // A kubeconfig that is broken, or was asked for, must not silently turn into the pod's cluster.
-    let is_absent = matches!(
-        error,
-        KubeconfigError::ReadConfig(..) | KubeconfigError::FindPath
-    );
-    if is_absent
-        && !asks_for_a_kubeconfig(connection)
-        && let Ok(config) = Config::incluster()
-    {
+    let may_use_pod = asked_for.is_none() && connection.context.is_none();
+    let paths = asked_for.unwrap_or_else(files::in_home);
+    if let Some(kubeconfig) = files::merge(&paths)? {
+        return context::config(&kubeconfig, connection.context.as_deref());
+    }
+    if may_use_pod && let Ok(mut config) = Config::incluster() {
+        set_proxy(&mut config, None)?;
         return Ok(config);
     }
-    Err(match error {
-        // The parser's message quotes lines of the file, which holds credentials.
-        KubeconfigError::Parse(_) => unusable_kubeconfig("it is not a valid kubeconfig"),
-        _ => unusable_kubeconfig(&error.to_string()),
-    })
+    Err(unusable_kubeconfig(&format!(
+        "no file exists among {paths:?}"
+    )))
 }
 
-async fn read_kubeconfig(connection: &Connection) -> Result<Config, KubeconfigError> {
-    let kubeconfig = match &connection.kubeconfig {
-        Some(path) => Kubeconfig::read_from(path)?,
-        None => Kubeconfig::read()?,
+/// A kubeconfig's `proxy-url` is used for any host, whatever the environment says.
+fn set_proxy(config: &mut Config, proxy_url: Option<&str>) -> Result<(), Failure> {
+    let proxy = match proxy_url {
+        None | Some("") => Proxies::from_env().for_url(&config.cluster_url),
+        Some(url) => ProxyUrl::parse(url, "the kubeconfig's `proxy-url`").map(Some),
     };
-    let options = KubeConfigOptions {
-        context: connection.context.clone(),
-        ..KubeConfigOptions::default()
+    let proxy = proxy.map_err(|error| Failure::Usage(error.to_string(), InvalidProxy::HINT))?;
+    let Some(proxy) = proxy else {
+        return Ok(());
     };
-    Config::from_custom_kubeconfig(kubeconfig, &options).await
-}
-
-fn asks_for_a_kubeconfig(connection: &Connection) -> bool {
-    connection.kubeconfig.is_some()
-        || connection.context.is_some()
-        || std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty())
+    // kube would drop the login, and the proxy's refusal would not say why.
+    if proxy.is_socks_with_login() {
+        let message = "a cluster cannot be reached through a SOCKS5 proxy with a login";
+        let hint = "use an HTTP proxy, or a SOCKS5 proxy that needs no login";
+        return Err(Failure::Usage(message.to_owned(), hint));
+    }
+    let Ok(url) = proxy.with_login().parse() else {
+        let message = "the proxy's URL is too long".to_owned();
+        return Err(Failure::Usage(message, InvalidProxy::HINT));
+    };
+    config.proxy_url = Some(url);
+    Ok(())
 }
 
 /// Leaves out any login that the URL holds.
