@@ -1,5 +1,6 @@
 //! Tests against a real registry on loopback, with images that skopeo has pushed and converted.
 
+mod connection;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -22,6 +23,8 @@ enum Access {
     Public,
     /// TLS and a login.
     Private,
+    /// TLS, and the server's own certificate as the client's.
+    ClientCertificate,
 }
 
 struct Registry {
@@ -50,12 +53,20 @@ impl Registry {
             "storage": {"filesystem": {"rootdirectory": scratch.path("store")}},
             "http": {"addr": address},
         });
-        if access == Access::Private {
+        if access != Access::Public {
             let certificate = "req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt \
-                -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
+                -subj /CN=test -addext subjectAltName=IP:127.0.0.1,DNS:registry.test \
                 -addext basicConstraints=critical,CA:FALSE";
             tools::call("openssl", &scratch.path(""), certificate);
             config["http"]["tls"] = json!({"certificate": "tls.crt", "key": "tls.key"});
+        }
+        let mut push_options = format!("--all --dest-creds {LOGIN}");
+        if access == Access::ClientCertificate {
+            config["http"]["tls"]["clientcas"] = json!(["tls.crt"]);
+            std::fs::copy(scratch.path("tls.crt"), scratch.path("tls.cert")).unwrap();
+            push_options.push_str(" --dest-cert-dir .");
+        }
+        if access == Access::Private {
             config["auth"] =
                 json!({"htpasswd": {"realm": "test", "path": scratch.write("htpasswd", HTPASSWD)}});
         }
@@ -75,10 +86,7 @@ impl Registry {
             _server: server,
             scratch,
         };
-        registry.copy(
-            &format!("--all --dest-creds {LOGIN}"),
-            &registry.image(":v1"),
-        );
+        registry.copy(&push_options, &registry.image(":v1"));
         Some(registry)
     }
 

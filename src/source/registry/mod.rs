@@ -1,12 +1,15 @@
 //! Pulls an image from a registry, with a bound on every wait and every read.
 //!
-//! [`pull`] parses the name (`reference`), sets up an HTTP client (`agent`), and fetches the top
-//! manifest. The `image` module then asks [`Registry`] for the rest. Each download is tried a few
-//! times: `response` sorts out which failures are worth that, and `login` answers a registry that
-//! asks who we are.
+//! [`pull`] parses the name (`reference`), sets up an HTTP client (`client`, `certificates`), and
+//! fetches the top manifest. The `image` module then asks [`Registry`] for the rest. Each download
+//! is tried a few times: `response` sorts out which failures are worth that, and `login` answers a
+//! registry's `challenge` with the `credentials` in the files that `locations` lists.
 
-mod agent;
+mod certificates;
+mod challenge;
+mod client;
 mod credentials;
+mod locations;
 mod login;
 mod reference;
 mod response;
@@ -14,12 +17,11 @@ mod response;
 use std::path::Path;
 use std::time::Duration;
 
-use ureq::Agent;
-
 use super::Files;
 use super::image::{self, ContentKind, MAX_MANIFEST_BYTES, Store};
 use crate::finding::{Code, Error, Finding};
 use crate::object::Digest;
+use client::{Client, Get};
 use reference::Reference;
 use response::Failure;
 
@@ -55,7 +57,7 @@ pub(super) fn pull(name: &str, scheme: Scheme, ca_file: Option<&Path>) -> Result
         label: &label,
         reference: &reference,
         scheme,
-        agent: agent::build(&reference, scheme, ca_file)?,
+        client: Client::new(&label, &reference, scheme, ca_file)?,
         authorization: None,
         login_notes: Vec::new(),
     };
@@ -79,7 +81,7 @@ struct Registry<'r> {
     label: &'r str,
     reference: &'r Reference<'r>,
     scheme: Scheme,
-    agent: Agent,
+    client: Client<'r>,
     /// The `Authorization` header that the last login gave.
     authorization: Option<String>,
     /// What the last search for credentials found, to explain a refusal.
@@ -131,7 +133,9 @@ impl Registry<'_> {
             let cause = match self.attempt(&mut download) {
                 Ok(bytes) => return Ok(bytes),
                 Err(Failure::Permanent(error)) => return Err(error),
-                Err(Failure::Unauthorized { .. }) => return Err(self.access_refused().into()),
+                Err(Failure::Unauthorized { reason, .. }) => {
+                    return Err(self.access_refused(reason.as_deref()).into());
+                }
                 Err(Failure::Temporary { cause, retry_after }) => {
                     delay = retry_after.unwrap_or(backoff);
                     cause
@@ -162,8 +166,8 @@ impl Registry<'_> {
     /// Sends the request. The first time that the registry asks for it, logs in and sends it again.
     fn attempt(&mut self, download: &mut Download) -> Result<Vec<u8>, Failure> {
         match self.send(download) {
-            Err(Failure::Unauthorized { challenge }) if !download.has_logged_in => {
-                self.log_in(&challenge)?;
+            Err(Failure::Unauthorized { challenges, .. }) if !download.has_logged_in => {
+                self.log_in(&challenges)?;
                 download.has_logged_in = true;
                 self.send(download)
             }
@@ -173,18 +177,14 @@ impl Registry<'_> {
 
     fn send(&self, download: &Download) -> Result<Vec<u8>, Failure> {
         let transfer_time = Duration::from_secs(download.expected_size / MIN_BYTES_PER_SECOND);
-        let mut request = self
-            .agent
-            .get(&download.url)
-            .config()
-            .timeout_recv_body(Some(TIMEOUT + transfer_time))
-            .build()
-            .header("accept", ACCEPTED_MEDIA_TYPES);
-        if let Some(authorization) = &self.authorization {
-            request = request.header("authorization", authorization);
-        }
+        let response = self.client.get(&Get {
+            url: &download.url,
+            accept: ACCEPTED_MEDIA_TYPES,
+            authorization: self.authorization.as_deref(),
+            body_timeout: TIMEOUT + transfer_time,
+        })?;
         let size_limit = download.expected_size.max(MAX_MANIFEST_BYTES);
-        response::read_body(self.label, request.call(), size_limit)
+        response::read_body(self.label, response, size_limit)
     }
 
     fn gave_up(&self, attempts: u32, cause: &str) -> Finding {
@@ -194,8 +194,9 @@ impl Registry<'_> {
         registry_failed(self.label, message, hint)
     }
 
-    fn access_refused(&self) -> Finding {
-        let mut message = "the registry refused access (unauthorized)".to_owned();
+    fn access_refused(&self, reason: Option<&str>) -> Finding {
+        let reason = reason.unwrap_or("unauthorized");
+        let mut message = format!("the registry refused access ({reason})");
         for note in &self.login_notes {
             message.push_str("; ");
             message.push_str(note);

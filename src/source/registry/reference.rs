@@ -6,6 +6,7 @@
 use crate::object::Digest;
 
 const DOCKER_HUB: &str = "docker.io";
+const DOCKER_HUB_NAMES: [&str; 3] = [DOCKER_HUB, "index.docker.io", "registry-1.docker.io"];
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Reference<'r> {
@@ -60,18 +61,21 @@ impl<'r> Reference<'r> {
         }
     }
 
-    /// The key under which `docker login` stores the registry's credentials.
-    pub fn credentials_key(&self) -> &str {
-        match self.registry {
-            DOCKER_HUB => "https://index.docker.io/v1/",
-            host => host,
+    /// The name under which `docker login` stores the registry's credentials.
+    pub fn docker_login_key(&self) -> &str {
+        if self.is_on_docker_hub() {
+            return "https://index.docker.io/v1/";
         }
+        self.registry
     }
 
-    pub fn is_on_this_machine(&self) -> bool {
-        ["localhost", "127.", "[::1]"]
-            .iter()
-            .any(|loopback| self.registry.starts_with(loopback))
+    /// Whether `host` is the registry, or another of Docker Hub's names if it is Docker Hub.
+    pub fn is_served_by(&self, host: &str) -> bool {
+        host == self.registry || (self.is_on_docker_hub() && DOCKER_HUB_NAMES.contains(&host))
+    }
+
+    fn is_on_docker_hub(&self) -> bool {
+        DOCKER_HUB_NAMES.contains(&self.registry)
     }
 }
 
