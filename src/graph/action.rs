@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Setting;
-use crate::object::PackageName;
+use crate::object::{ObjectId, PackageName};
 
 /// What is to happen to an object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,6 +39,8 @@ pub enum Retention {
     TargetNamespace,
     /// Pruning is switched off.
     PruningOff,
+    /// This object stays, and needs it.
+    NeededBy(ObjectId),
 }
 
 impl Retention {
@@ -51,7 +53,8 @@ impl Retention {
             | Self::HandedOver(_)
             | Self::Replaced
             | Self::TargetNamespace
-            | Self::PruningOff => None,
+            | Self::PruningOff
+            | Self::NeededBy(_) => None,
         }
     }
 }
@@ -69,6 +72,7 @@ impl fmt::Display for Retention {
             Self::Replaced => formatter.write_str("it runs the operator until OLM retires it"),
             Self::TargetNamespace => formatter.write_str("it is the target namespace"),
             Self::PruningOff => formatter.write_str("pruning is off"),
+            Self::NeededBy(object) => write!(formatter, "{object} is kept, and needs it"),
         }
     }
 }

@@ -262,9 +262,9 @@ fn step_node<'a>(step: &'a Step, csvs: &CsvsByPackage<'_>) -> Node<'a> {
 
 fn installed_node<'a>(fate: &Fate<'a>) -> Node<'a> {
     let mut links = fate.object.needs.clone();
-    // An object that is retained is taken from its old CSV, so it does not keep that CSV alive.
+    // An object that is retained is taken from its old CSV, and keeps no CSV alive.
     if fate.leaves_its_csv() {
-        links.retain(|link| link.reason != Reason::Owner);
+        links.retain(|link| !link.to.is_csv());
     }
     Node {
         action: fate.action.clone(),

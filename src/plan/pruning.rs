@@ -3,12 +3,12 @@
 //! This is the one answer to "what is pruned": the graph, `diff` and `apply` all take it from here.
 //! Objects are compared by their real identities, so that a corrected `apiVersion` prunes nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::installed::{InstalledObject, Ownership};
 use super::{Conflict, Holder, InstalledState, Prune, PruneOptions, Release, Step};
 use crate::graph::{Action, Retention};
-use crate::object::ObjectId;
+use crate::object::{GroupKind, ObjectId, Scopes};
 
 /// What a plan installs, once its conflicts are settled.
 pub(crate) struct Wanted<'p> {
@@ -71,10 +71,67 @@ pub(crate) fn decide<'i>(
             } else {
                 prune_or_retain(id, object, options.level, wanted.namespace)
             };
-            fates.entry(id).or_insert(Fate { action, object });
+            // If several packages give an object up, one reason to keep it is enough.
+            let has_reason_to_stay = fates
+                .get(id)
+                .is_some_and(|fate| fate.action != Action::Prune);
+            if !has_reason_to_stay {
+                fates.insert(id, Fate { action, object });
+            }
         }
     }
+    retain_what_is_needed(&mut fates, wanted.namespace, &installed.scopes);
     fates
+}
+
+/// Retains all that the objects which stay need, directly or not.
+///
+/// A CSV is never retained for that reason, because a removed package must not go on running.
+fn retain_what_is_needed(fates: &mut Fates<'_>, namespace: &str, scopes: &Scopes) {
+    let mut crds = BTreeMap::new();
+    let mut staying = VecDeque::new();
+    for (&id, fate) in fates.iter() {
+        if fate.action != Action::Prune {
+            staying.push_back((id, fate.object));
+        } else if let Some(kind) = &fate.object.defines {
+            crds.insert(kind, id);
+        }
+    }
+    while let Some((id, object)) = staying.pop_front() {
+        for needed in needs_of(id, object, &crds, namespace, scopes) {
+            if let Some((&needed, fate)) = fates.get_key_value(&needed)
+                && fate.action == Action::Prune
+                && !needed.is_csv()
+            {
+                let action = Action::Retain(Retention::NeededBy(id.clone()));
+                let object = fate.object;
+                fates.insert(needed, Fate { action, object });
+                staying.push_back((needed, object));
+            }
+        }
+    }
+}
+
+/// The real identities of what an installed object names, of its CRD and of its Namespace.
+fn needs_of(
+    id: &ObjectId,
+    object: &InstalledObject,
+    crds: &BTreeMap<&GroupKind, &ObjectId>,
+    namespace: &str,
+    scopes: &Scopes,
+) -> Vec<ObjectId> {
+    let mut needs = Vec::new();
+    for link in &object.needs {
+        let namespace = link.to.namespace.as_deref().unwrap_or(namespace);
+        needs.push(scopes.real_id(&link.to, namespace));
+    }
+    if let Some(&crd) = crds.get(&id.group_kind()) {
+        needs.push(crd.clone());
+    }
+    if let Some(name) = &id.namespace {
+        needs.push(ObjectId::new("", "Namespace", None, name));
+    }
+    needs
 }
 
 /// The installed objects of the changing packages, less those that they still want and only lost
