@@ -4,7 +4,7 @@
 use semver::Version;
 use serde_json::Value;
 
-use super::api::Api;
+use super::api::{Api, Collection};
 use super::{Cluster, Error, live, schema};
 use crate::bundle::version::tolerant_version;
 use crate::bundle::{Bundle, properties};
@@ -35,19 +35,18 @@ impl Cluster {
 }
 
 /// Adds to `installed` the live CSV that each bundle's package has in the namespace.
-pub(super) async fn add_current_csvs(
+async fn add_current_csvs(
     api: &Api,
     namespace: &str,
     installed: &mut InstalledState,
     bundles: &[Bundle],
 ) -> Result<(), Error> {
     let collection = api.olm_collection(kinds::CSV, namespace).await?;
-    let live_csvs = api.list(&collection, NOT_COPIED).await?;
+    let live_csvs = originals(api, &collection).await?;
     for bundle in bundles {
         let mut versions = Vec::new();
         for csv in &live_csvs {
-            let is_copy = csv["status"]["reason"] == "Copied";
-            if !is_copy && belongs_to(csv, bundle.package(), namespace) {
+            if belongs_to(csv, bundle.package(), namespace) {
                 versions.push(version_of(csv));
             }
         }
@@ -56,6 +55,13 @@ pub(super) async fn add_current_csvs(
         }
     }
     Ok(())
+}
+
+/// The CSVs that are installed in the collection's namespace, and are no copies.
+pub(super) async fn originals(api: &Api, collection: &Collection) -> Result<Vec<Value>, Error> {
+    let mut csvs = api.list(collection, NOT_COPIED).await?;
+    csvs.retain(|csv| csv["status"]["reason"] != "Copied");
+    Ok(csvs)
 }
 
 /// The one of a package's live CSVs that the bundle is planned against.
@@ -71,7 +77,7 @@ fn current_for(bundle: &Bundle, mut versions: Vec<CsvVersion>) -> Option<CsvVers
     versions.into_iter().nth(current)
 }
 
-fn version_of(live_csv: &Value) -> CsvVersion {
+pub(super) fn version_of(live_csv: &Value) -> CsvVersion {
     let csv = Csv::read(&View::of(live_csv));
     CsvVersion {
         name: live_csv["metadata"]["name"].text().into(),
@@ -81,7 +87,7 @@ fn version_of(live_csv: &Value) -> CsvVersion {
 }
 
 /// Goes by the CSV's properties, or else by the label that OLM gives what a Subscription installs.
-fn belongs_to(live_csv: &Value, package: &PackageName, namespace: &str) -> bool {
+pub(super) fn belongs_to(live_csv: &Value, package: &PackageName, namespace: &str) -> bool {
     let metadata = &live_csv["metadata"];
     let annotation = metadata["annotations"][properties::ANNOTATION].text();
     if let Some(stated) = properties::package(&properties::from_annotation(annotation)) {

@@ -18,6 +18,8 @@ pub(crate) enum Scope {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scopes {
     custom: BTreeMap<GroupKind, Scope>,
+    /// The kinds that only a cluster's discovery knows.
+    served: BTreeMap<GroupKind, Scope>,
 }
 
 impl Scopes {
@@ -26,10 +28,18 @@ impl Scopes {
         self.custom.entry(kind).or_insert(scope);
     }
 
+    /// Records what a cluster's discovery says of a kind that no known CRD defines.
+    pub fn define_as_served(&mut self, kind: GroupKind, scope: Scope) {
+        self.served.entry(kind).or_insert(scope);
+    }
+
     /// Adds the definitions of `other`, where this has none of its own.
     pub fn extend(&mut self, other: &Self) {
         for (kind, scope) in &other.custom {
             self.define(kind.clone(), *scope);
+        }
+        for (kind, scope) in &other.served {
+            self.define_as_served(kind.clone(), *scope);
         }
     }
 
@@ -46,7 +56,14 @@ impl Scopes {
         match self.of(&id) {
             Some(Scope::Namespaced) => id.namespace = Some(namespace.to_owned()),
             Some(Scope::Cluster) => id.namespace = None,
-            None => {}
+            // A plan that is made offline leaves such an object in the namespace that it states.
+            None => match self.served.get(&id.group_kind()) {
+                Some(Scope::Namespaced) if id.namespace.is_none() => {
+                    id.namespace = Some(namespace.to_owned());
+                }
+                Some(Scope::Cluster) => id.namespace = None,
+                Some(Scope::Namespaced) | None => {}
+            },
         }
         id
     }

@@ -162,11 +162,14 @@ fn removing_a_package_hands_over_what_another_has() {
         [
             "contested",
             "detached",
+            "installplan-inventory-leaving",
             "installplan-inventory-staying",
             "shared"
         ]
     );
     space.run_with("apply", &draft("staying", "b")).exits(0);
+    space.server.delete(&space.path("configmaps/detached"));
+    space.run("apply --remove leaving").exits(0);
     space.writes_nothing(|| {
         space
             .run("apply --remove leaving")

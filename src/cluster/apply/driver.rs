@@ -8,18 +8,18 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::journal::Journal;
-use super::real_id;
+use super::{ObjectOutcome, inventory, lease, real_id};
 use crate::cluster::api::{Api, Collection};
 use crate::cluster::{Error, live};
 use crate::graph::{Outcome, Run, Task};
-use crate::object::{ObjectId, PackageName, kinds};
+use crate::object::{Fields, ObjectId, PackageName, kinds};
 use crate::plan::installed::InstalledObject;
-use crate::plan::{Holder, Plan};
+use crate::plan::{Holder, Plan, Step};
 
 /// How many objects are read or written at once. Waiting for one does not count.
 const PARALLEL: usize = 16;
 
-/// One run of one plan. The files `write`, `wait`, `prune` and `owners` add its tasks.
+/// One run of one plan. The files beside this one add its tasks.
 pub(super) struct Driver<'d> {
     pub api: &'d Api,
     /// Its `installed` is the cluster as it was before this run.
@@ -79,6 +79,9 @@ impl<'d> Driver<'d> {
                     return Ok(Outcome::Failed("the plan has no step for it".to_owned()));
                 };
                 let outcome = self.apply(step).await?;
+                if id.is_csv() {
+                    self.confirm_new_csv(step).await?;
+                }
                 // Whoever runs next wants to create custom resources, even if this plan has none.
                 if outcome == Outcome::Done && id.is_crd() {
                     return self.await_ready(id).await;
@@ -86,6 +89,34 @@ impl<'d> Driver<'d> {
                 Ok(outcome)
             }
         }
+    }
+
+    /// A run that stood still for long may have lost its lease to one that replaces the same CSV.
+    /// It then takes its own CSV back, before anything has it as an owner.
+    async fn confirm_new_csv(&self, step: &Step) -> Result<(), Error> {
+        let Some(applied) = self.journal.applied(step.object()) else {
+            return Ok(());
+        };
+        if applied.outcome != ObjectOutcome::Created || self.api.is_dry() {
+            return Ok(());
+        }
+        let holder = Holder::new(self.plan.namespace(), step.package());
+        let error = match lease::renew(self.api, self.plan, &holder).await {
+            Err(error) if lease::is_overtaken(&error) => error,
+            result => return result,
+        };
+        let inventory = inventory::read(self.api, &holder).await?;
+        if !lease::is_built_upon(&inventory, step.resolving()) {
+            let csvs = self
+                .api
+                .olm_collection(kinds::CSV, &holder.namespace)
+                .await?;
+            let mut created = applied.live;
+            // OLM may have written its status since.
+            created["metadata"].remove("resourceVersion");
+            self.api.delete(&csvs, &created).await?;
+        }
+        Err(error)
     }
 
     /// Where a step's object, or an installed one, lives now. `None` if its kind is not served.
@@ -162,10 +193,16 @@ impl Record<'_> {
     }
 }
 
+pub(super) fn fails_every_task(error: &Error) -> bool {
+    matches!(error, Error::Unreachable(_) | Error::Unauthorized(_)) || lease::is_overtaken(error)
+}
+
 /// Turns an error into the outcome of one task, unless it would fail every other task as well.
 fn failure_of_one_object(error: Error) -> Result<Outcome, Error> {
+    if fails_every_task(&error) {
+        return Err(error);
+    }
     match error {
-        Error::Unreachable(_) | Error::Unauthorized(_) => Err(error),
         Error::Forbidden(_) => Ok(Outcome::Failed(format!("{error}; {}", error.hint()))),
         _ => Ok(Outcome::Failed(error.to_string())),
     }

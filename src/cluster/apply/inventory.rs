@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::lease::Lease;
 use crate::cluster::api::{Api, Collection};
 use crate::cluster::{Error, ErrorKind};
 use crate::object::{Digest, Fields, NameRule, ObjectId, PackageName, Scopes};
@@ -17,9 +18,16 @@ const LABEL: &str = "installplan.inventory";
 const KEY: &str = "inventory.json";
 const VERSION: u64 = 1;
 
-struct Inventory {
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Inventory {
+    pub objects: InstalledObjects,
+    /// Present while a run changes the package, and after one has crashed.
+    pub lease: Option<Lease>,
+}
+
+struct Decoded {
     holder: Holder,
-    objects: InstalledObjects,
+    inventory: Inventory,
 }
 
 /// The JSON under [`KEY`].
@@ -28,6 +36,8 @@ struct Stored {
     version: u64,
     package: PackageName,
     objects: Vec<StoredObject>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    lease: Option<Lease>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,7 +70,7 @@ pub(super) async fn read_into(
     };
     for config_map in &config_maps {
         match decode(config_map) {
-            Ok(inventory) => installed.add_inventory(inventory.holder, inventory.objects),
+            Ok(Decoded { holder, inventory }) => installed.add_inventory(holder, inventory.objects),
             // Whoever can write a ConfigMap in one namespace must not stop installs in all others.
             Err(error) if config_map["metadata"]["namespace"] != namespace => {
                 warnings.push(format!("{error}; it is ignored"));
@@ -71,15 +81,26 @@ pub(super) async fn read_into(
     Ok(warnings)
 }
 
+/// One package's inventory, which is empty if there is none.
+pub(super) async fn read(api: &Api, holder: &Holder) -> Result<Inventory, Error> {
+    let collection = Collection::config_maps(Some(&holder.namespace));
+    let name = config_map_name(&holder.package);
+    match api.get(&collection, &name).await? {
+        Some(config_map) => Ok(decode(&config_map)?.inventory),
+        None => Ok(Inventory::default()),
+    }
+}
+
 /// Changes a package's inventory, and returns whether anything was written.
 ///
 /// `change` sees the objects under their real identities. It is called again with the newer
-/// inventory if another run writes it meanwhile, so concurrent changes merge.
+/// inventory if another run writes it meanwhile, so concurrent changes merge. If it fails,
+/// nothing is written.
 pub(super) async fn update(
     api: &Api,
     holder: &Holder,
     scopes: &Scopes,
-    change: impl Fn(&mut InstalledObjects),
+    change: impl Fn(&mut Inventory) -> Result<(), Error>,
 ) -> Result<bool, Error> {
     api.until_no_conflict(|| update_once(api, holder, scopes, &change))
         .await
@@ -89,30 +110,34 @@ async fn update_once(
     api: &Api,
     holder: &Holder,
     scopes: &Scopes,
-    change: &impl Fn(&mut InstalledObjects),
+    change: &impl Fn(&mut Inventory) -> Result<(), Error>,
 ) -> Result<bool, Error> {
     let collection = Collection::config_maps(Some(&holder.namespace));
     let name = config_map_name(&holder.package);
     let live = api.get(&collection, &name).await?;
     let stored = match &live {
-        Some(config_map) => decode(config_map)?.objects,
-        None => InstalledObjects::new(),
+        Some(config_map) => decode(config_map)?.inventory,
+        None => Inventory::default(),
     };
-    let mut objects = by_real_id(stored.clone(), scopes, &holder.namespace);
-    change(&mut objects);
-    if objects == stored {
+    let mut inventory = stored.clone();
+    inventory.objects = by_real_id(inventory.objects, scopes, &holder.namespace);
+    change(&mut inventory)?;
+    if inventory == stored {
         return Ok(false);
     }
     match live {
-        Some(config_map) if objects.is_empty() => api.delete(&collection, &config_map).await?,
+        Some(config_map) if inventory.objects.is_empty() => {
+            api.delete(&collection, &config_map).await?;
+        }
+        None if inventory.objects.is_empty() => return Ok(false),
         Some(mut config_map) => {
-            store_in(&mut config_map, &holder.package, objects);
+            store_in(&mut config_map, &holder.package, inventory);
             api.replace(&collection, &name, &config_map).await?;
         }
         None => {
             let mut config_map =
                 json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}});
-            store_in(&mut config_map, &holder.package, objects);
+            store_in(&mut config_map, &holder.package, inventory);
             api.create(&collection, &config_map).await?;
         }
     }
@@ -128,24 +153,25 @@ fn config_map_name(package: &PackageName) -> String {
     format!("installplan-inventory-{digest}")
 }
 
-fn store_in(config_map: &mut Value, package: &PackageName, objects: InstalledObjects) {
+fn store_in(config_map: &mut Value, package: &PackageName, inventory: Inventory) {
     config_map.set(&["metadata", "labels", LABEL], "true");
-    config_map.set(&["data", KEY], encode(package, objects));
+    config_map.set(&["data", KEY], encode(package, inventory));
 }
 
-fn encode(package: &PackageName, objects: InstalledObjects) -> String {
+fn encode(package: &PackageName, inventory: Inventory) -> String {
     let mut stored = Stored {
         version: VERSION,
         package: package.clone(),
         objects: Vec::new(),
+        lease: inventory.lease,
     };
-    for (id, installed) in objects {
+    for (id, installed) in inventory.objects {
         stored.objects.push(StoredObject { id, installed });
     }
     json::to_string(&json!(stored))
 }
 
-fn decode(config_map: &Value) -> Result<Inventory, Error> {
+fn decode(config_map: &Value) -> Result<Decoded, Error> {
     let namespace = config_map["metadata"]["namespace"].text();
     let name = config_map["metadata"]["name"].text();
     let document = json::read_object(config_map["data"][KEY].text()).unwrap_or_default();
@@ -169,9 +195,10 @@ fn decode(config_map: &Value) -> Result<Inventory, Error> {
     for object in stored.objects {
         objects.insert(object.id, object.installed);
     }
-    Ok(Inventory {
+    let lease = stored.lease;
+    Ok(Decoded {
         holder: Holder::new(namespace, &stored.package),
-        objects,
+        inventory: Inventory { objects, lease },
     })
 }
 
@@ -183,12 +210,23 @@ fn unreadable(message: String, hint: &str) -> Error {
 mod tests {
     use super::*;
 
+    fn assert_opens_whole(stored: &str) -> Inventory {
+        let stored = stored.trim_end();
+        let config_map = json!({"metadata": {"namespace": "operators"}, "data": {KEY: stored}});
+        let Decoded { holder, inventory } = decode(&config_map).unwrap();
+        assert_eq!(holder.to_string(), "operators/vault");
+        assert_eq!(encode(&holder.package, inventory.clone()), stored);
+        inventory
+    }
+
     #[test]
     fn a_stored_inventory_of_version_1_opens_whole() {
-        let stored = include_str!("../../../tests/data/stored/inventory-v1.json").trim_end();
-        let config_map = json!({"metadata": {"namespace": "operators"}, "data": {KEY: stored}});
-        let Inventory { holder, objects } = decode(&config_map).unwrap();
-        assert_eq!(holder.to_string(), "operators/vault");
-        assert_eq!(encode(&holder.package, objects), stored);
+        assert_opens_whole(include_str!("../../../tests/data/stored/inventory-v1.json"));
+    }
+
+    #[test]
+    fn a_stored_inventory_with_a_lease_opens_whole() {
+        let stored = include_str!("../../../tests/data/stored/inventory-v1-leased.json");
+        assert!(assert_opens_whole(stored).lease.is_some());
     }
 }

@@ -1,13 +1,16 @@
 //! Decides what the inventories say before and after a run.
 //!
-//! An object enters its inventory before the first write, and leaves only after the prune. So a
-//! crash at any moment orphans nothing. All identities here are real ones.
+//! An object enters its inventory before the first write, and leaves only when it is gone or
+//! another package has it. So a crash at any moment orphans nothing. All identities here are
+//! real ones.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::driver::Driver;
+use super::inventory::{self, Inventory};
 use super::journal::Declined;
-use super::{inventory, real_id};
+use super::succession::LiveCsvs;
+use super::{lease, real_id};
 use crate::cluster::Error;
 use crate::cluster::api::Api;
 use crate::graph::{Reason, Retention, Run, Verdict};
@@ -15,20 +18,56 @@ use crate::object::{Fields, ObjectId};
 use crate::plan::installed::{InstalledObject, InstalledObjects, InstalledPackage, Ownership};
 use crate::plan::{Holder, Plan, Step};
 
-/// Adds the objects that are about to be written. Returns whether any inventory changed.
-pub(super) async fn add_claims(api: &Api, plan: &Plan) -> Result<bool, Error> {
-    let mut has_written = false;
-    for release in &plan.releases {
-        let holder = Holder::new(plan.namespace(), &release.package);
-        let claims = claims_of(plan, &holder);
-        has_written |= inventory::update(api, &holder, &plan.installed.scopes, |objects| {
-            for (id, claim) in &claims {
-                objects.entry(id.clone()).or_insert_with(|| claim.clone());
+/// Adds the objects that are about to be written, and takes the lease of each package that the run
+/// changes. Returns the packages whose inventories were written.
+///
+/// It fails if an inventory shows that another run has got in since `as_planned` was read.
+pub(super) async fn add_claims(
+    api: &Api,
+    plan: &Plan,
+    as_planned: &BTreeMap<Holder, Inventory>,
+    csvs: &LiveCsvs,
+) -> Result<BTreeSet<Holder>, Error> {
+    let prunes = plan.graph().prune_order().next().is_some();
+    let mut written = BTreeSet::new();
+    for (holder, as_planned) in as_planned {
+        let claims = claims_of(plan, holder);
+        let release = plan.release(&holder.package);
+        let creates_csv = release.is_some_and(|release| !csvs.has(release.name()));
+        let has_written = inventory::update(api, holder, &plan.installed.scopes, |inventory| {
+            if !api.is_dry() {
+                lease::require_as_planned(inventory, as_planned, plan, holder)?;
             }
+            let has_new_claims = insert_claims(&claims, &mut inventory.objects);
+            // A run that finds everything in place writes nothing, not even a lease.
+            if has_new_claims || creates_csv || prunes || inventory.lease.is_some() {
+                lease::take(inventory, plan, holder);
+            }
+            Ok(())
         })
         .await?;
+        if has_written {
+            written.insert(holder.clone());
+        }
     }
-    Ok(has_written)
+    Ok(written)
+}
+
+/// Returns whether any of the claims is new.
+fn insert_claims(claims: &InstalledObjects, objects: &mut InstalledObjects) -> bool {
+    let mut has_new_claims = false;
+    for (id, claim) in claims {
+        let is_new = match objects.get(id) {
+            // A rollback brings a CSV back that was replaced.
+            Some(entry) => id.is_csv() && entry.ownership == Ownership::Leftover,
+            None => true,
+        };
+        if is_new {
+            objects.insert(id.clone(), claim.clone());
+            has_new_claims = true;
+        }
+    }
+    has_new_claims
 }
 
 /// What a package will hold or use once the plan has run.
@@ -58,8 +97,13 @@ fn yielding_to(held: &InstalledObject) -> InstalledObject {
     yielded
 }
 
-/// Brings the inventories in line with what the run has done.
-pub(super) async fn record_results(driver: &Driver<'_>, run: &Run<'_>) -> Result<(), Error> {
+/// Brings the inventories in line with what the run has done, and ends its leases. `gone` has the
+/// entries whose objects were found not to exist before the run.
+pub(super) async fn record_results(
+    driver: &Driver<'_>,
+    run: &Run<'_>,
+    gone: &InstalledObjects,
+) -> Result<(), Error> {
     if driver.api.is_dry() {
         return Ok(());
     }
@@ -68,21 +112,36 @@ pub(super) async fn record_results(driver: &Driver<'_>, run: &Run<'_>) -> Result
     let results = Results::of(driver, run);
     for holder in &driver.changing {
         let claims = claims_of(plan, holder);
-        inventory::update(driver.api, holder, scopes, |objects| {
-            results.confirm_claims(&claims, objects);
-            results.release_old_objects(holder, &claims, objects);
+        inventory::update(driver.api, holder, scopes, |inventory| {
+            lease::require_not_overtaken(inventory, plan, holder)?;
+            let before = inventory.clone();
+            inventory.lease = None;
+            results.confirm_claims(&claims, &mut inventory.objects);
+            results.release_old_objects(holder, &claims, &mut inventory.objects);
+            // That OLM has retired a CSV is by itself no reason for a write.
+            let only_csvs_are_gone = gone.keys().all(ObjectId::is_csv);
+            if *inventory != before || !only_csvs_are_gone || claims.is_empty() {
+                drop_gone(gone, &mut inventory.objects);
+            }
+            Ok(())
         })
         .await?;
     }
     for (holder, package) in &plan.installed.packages {
         if !driver.changing.contains(holder) && results.has_taken_any(&package.objects) {
-            inventory::update(driver.api, holder, scopes, |objects| {
-                results.mark_taken(objects);
+            inventory::update(driver.api, holder, scopes, |inventory| {
+                results.mark_taken(&mut inventory.objects);
+                Ok(())
             })
             .await?;
         }
     }
     Ok(())
+}
+
+fn drop_gone(gone: &InstalledObjects, objects: &mut InstalledObjects) {
+    // With another UID, a concurrent run has created the object anew.
+    objects.retain(|id, entry| gone.get(id).is_none_or(|old| old.uid != entry.uid));
 }
 
 struct Results<'r> {
@@ -94,7 +153,7 @@ struct Results<'r> {
 enum OldEntry {
     /// The run did not get as far as this object.
     Unchanged,
-    /// The object stays on the cluster, for a later run to prune.
+    /// The object stays on the cluster, and a later run looks at it again.
     Leftover,
     Removed,
 }
@@ -163,22 +222,26 @@ impl<'r> Results<'r> {
         if self.step_at(id).is_some() {
             return OldEntry::Removed;
         }
-        if self.driver.journal.declined(id) == Some(Declined::HasCustomResources) {
+        let journal = &self.driver.journal;
+        match journal.declined(id) {
+            Some(Declined::Recreated | Declined::WantedAs(_)) => return OldEntry::Removed,
+            Some(_) => return OldEntry::Leftover,
+            None => {}
+        }
+        if journal.is_lingering(id) {
             return OldEntry::Leftover;
         }
         match self.verdicts.get(id) {
-            Some(Verdict::Retained(Retention::UserData | Retention::PruningOff)) => {
-                OldEntry::Leftover
-            }
             // The old CSV is the package's current one for as long as there is no new one.
             Some(Verdict::Retained(Retention::Replaced))
                 if self.driver.applied_csv(&holder.package).is_none() =>
             {
                 OldEntry::Unchanged
             }
-            Some(Verdict::Pruned | Verdict::Retained(_) | Verdict::Declined(_)) => {
+            Some(Verdict::Pruned | Verdict::Retained(Retention::HandedOver(_))) => {
                 OldEntry::Removed
             }
+            Some(Verdict::Retained(_)) => OldEntry::Leftover,
             _ => OldEntry::Unchanged,
         }
     }

@@ -3,7 +3,7 @@
 //! Later tasks read it for owners and substitutions. The inventories and the report are made from
 //! it at the end.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -31,6 +31,8 @@ pub(super) enum Declined {
     HeldBy(OtherTool),
     /// Someone has deleted the object that was applied, and created another of its name.
     Recreated,
+    /// The very same object is wanted under this other identity.
+    WantedAs(ObjectId),
     AnnotatedToKeep,
     HasCustomResources,
 }
@@ -40,7 +42,10 @@ impl Declined {
     pub fn setting(&self) -> Option<Setting> {
         match self {
             Self::HeldBy(_) => Some(Setting::Force),
-            Self::Recreated | Self::AnnotatedToKeep | Self::HasCustomResources => None,
+            Self::Recreated
+            | Self::WantedAs(_)
+            | Self::AnnotatedToKeep
+            | Self::HasCustomResources => None,
         }
     }
 }
@@ -56,6 +61,12 @@ impl fmt::Display for Declined {
             }
             Self::Recreated => {
                 formatter.write_str("it is not the object that was applied: its UID is another")
+            }
+            Self::WantedAs(alias) => {
+                write!(
+                    formatter,
+                    "it is the same object as {alias:#}, which is wanted"
+                )
             }
             Self::AnnotatedToKeep => formatter.write_str("it is annotated to be kept"),
             Self::HasCustomResources => formatter.write_str("it still has custom resources"),
@@ -74,6 +85,7 @@ pub(super) struct Journal<'p> {
 struct Entries {
     applied: HashMap<ObjectId, Applied>,
     declined: HashMap<ObjectId, Declined>,
+    lingering: HashSet<ObjectId>,
 }
 
 impl<'p> Journal<'p> {
@@ -105,6 +117,15 @@ impl<'p> Journal<'p> {
         let id = real_id(self.plan, id).clone();
         self.entries().declined.insert(id, declined);
         outcome
+    }
+
+    /// Notes that an object is still there after its deletion.
+    pub fn record_lingering(&self, id: &ObjectId) {
+        self.entries().lingering.insert(id.clone());
+    }
+
+    pub fn is_lingering(&self, id: &ObjectId) -> bool {
+        self.entries().lingering.contains(id)
     }
 
     /// Notes a later state of an object, if this run has applied it.

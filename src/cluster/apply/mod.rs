@@ -1,35 +1,45 @@
 //! Runs a plan without OLM.
 //!
-//! 1. [`planning`] plans against the cluster's inventories, and adds the plan's objects to them.
-//! 2. The [`driver`] performs the tasks of the plan's graph: [`write`](mod@write), [`wait`] and
+//! 1. [`planning`] waits for each package's [`lease`], plans against the inventories and a
+//!    [`survey`] of the live objects, checks the [`succession`] of CSVs, and adds the plan's objects
+//!    to the inventories.
+//! 2. What is [`kept`] is taken from its CSVs.
+//! 3. The [`driver`] performs the tasks of the plan's graph: [`write`](mod@write), [`wait`] and
 //!    [`prune`]. It notes what it did in its [`journal`].
-//! 3. [`inventory_updates`] brings the inventories in line with what happened.
-//! 4. [`report`] tells the caller.
+//! 4. [`inventory_updates`] brings the inventories in line with what happened.
+//! 5. [`report`] tells the caller.
 //!
 //! The graph and the report name a step as its manifest states it. The cluster, the journal and the
 //! inventories know it by its real identity, which [`real_id`] gives.
 
 mod desired;
 mod driver;
+mod find;
 mod inventory;
 mod inventory_updates;
 mod journal;
+mod kept;
+mod lease;
 mod other_tools;
 mod owners;
 mod planning;
 mod prune;
 mod report;
+mod succession;
+mod survey;
 mod wait;
 mod write;
 
 pub use report::{ApplyReport, ObjectOutcome, ObjectReport};
 
+use super::api::Api;
 use super::{Cluster, Error};
 use crate::Bundle;
+use crate::graph::Run;
 use crate::object::{ObjectId, kinds};
 use crate::plan::{Holder, Plan, Planner, Step};
 use driver::Driver;
-use planning::{Input, Planning};
+use planning::{Claimed, Input, Planning};
 
 impl Cluster {
     /// Plans the bundles against the cluster's inventories, applies the steps, and prunes what the
@@ -37,6 +47,9 @@ impl Cluster {
     ///
     /// One object's failure is in the report and stops only what depends on it. Running again is
     /// always safe. `progress` gets each object as soon as it has been written or deleted.
+    ///
+    /// It waits while another run changes one of the packages. It is refused if a CSV would not be
+    /// the last in its package's line, as in a rollback to a CSV that still exists.
     pub async fn apply(
         &self,
         planner: &Planner,
@@ -73,15 +86,49 @@ impl Cluster {
         };
         // Without the CRD of CSVs, this fails before anything is written.
         api.olm_collection(kinds::CSV, planning.namespace()).await?;
-        let mut warnings = Vec::new();
-        let plan = planning.plan_and_claim(&mut warnings).await?;
-        warnings.extend(needless_removals(&plan));
-
-        let driver = Driver::new(&api, &plan, self.force);
-        let run = driver.drive(&mut progress).await?;
-        inventory_updates::record_results(&driver, &run).await?;
-        Ok(ApplyReport::of(&driver, &run, warnings))
+        let claimed = planning.plan_and_claim().await?;
+        let result = run_claimed(&api, &claimed, self.force, &mut progress).await;
+        if let Err(error) = &result
+            && !matches!(error, Error::Unreachable(_))
+        {
+            lease::give_up(&api, &claimed.plan, &claimed.leased).await;
+        }
+        result
     }
+}
+
+async fn run_claimed(
+    api: &Api,
+    claimed: &Claimed,
+    force: bool,
+    progress: &mut impl FnMut(&ObjectId),
+) -> Result<ApplyReport, Error> {
+    let plan = &claimed.plan;
+    let mut warnings = claimed.warnings.clone();
+    warnings.extend(needless_removals(plan));
+    let driver = Driver::new(api, plan, force);
+    let run = tokio::select! {
+        run = change_objects(&driver, claimed, &mut warnings, progress) => run?,
+        lost = lease::keep_renewing(api, plan, &claimed.leased) => return Err(lost),
+    };
+    inventory_updates::record_results(&driver, &run, &claimed.gone).await?;
+    Ok(ApplyReport::of(&driver, &run, warnings))
+}
+
+async fn change_objects<'d>(
+    driver: &Driver<'d>,
+    claimed: &Claimed,
+    warnings: &mut Vec<String>,
+    progress: &mut impl FnMut(&ObjectId),
+) -> Result<Run<'d>, Error> {
+    driver.detach_kept_objects().await?;
+    warnings.extend(
+        claimed
+            .csvs
+            .unlink_successors(driver.api, driver.plan)
+            .await?,
+    );
+    driver.drive(progress).await
 }
 
 /// A warning for each package that is to be removed, and is not installed.

@@ -1,14 +1,14 @@
-//! Ties objects to CSVs: those that are written, and those that stay when their CSV goes.
+//! Ties objects to CSVs: those that are written, and those whose task has gone wrong.
 //!
 //! The garbage collector deletes an object once all of its owners are gone.
 
 use serde_json::{Value, json};
 
 use super::driver::Driver;
+use super::find::Found;
 use super::real_id;
 use crate::cluster::Error;
-use crate::cluster::api::Collection;
-use crate::graph::{Run, Verdict};
+use crate::graph::{Reason, Run, Verdict};
 use crate::object::{Fields, ObjectId, kinds};
 use crate::plan::installed::Ownership;
 use crate::plan::{Holder, Step, rbac};
@@ -48,14 +48,17 @@ impl Driver<'_> {
         }
     }
 
-    /// Gives each installed object that stays the CSVs that will be there after this run, and takes
-    /// from it those that are being removed.
+    /// Gives each installed object that could not be applied or pruned the CSVs that will be there
+    /// after this run, and takes from it those that are being removed.
     pub(super) async fn hand_over_what_stays(&self, run: &Run<'_>) -> Result<(), Error> {
         let mut staying = Vec::new();
         for (id, verdict) in run.verdicts() {
             let id = real_id(self.plan, id);
-            let can_have_owners = !id.is_csv() && id.namespace.is_some();
-            if can_have_owners && !matches!(verdict, Verdict::Pruned | Verdict::Applied) {
+            let is_settled = matches!(
+                verdict,
+                Verdict::Applied | Verdict::Pruned | Verdict::Retained(_)
+            );
+            if !is_settled && id.namespace.is_some() && self.may_be_tied_to_a_csv(id) {
                 staying.push(id);
             }
         }
@@ -65,48 +68,60 @@ impl Driver<'_> {
         Ok(())
     }
 
+    /// Whether a run may have given this installed object an owner, or owner labels.
+    pub(super) fn may_be_tied_to_a_csv(&self, id: &ObjectId) -> bool {
+        let kind_is_owned = kinds::olm_kind(&id.kind).is_some_and(|known| known.owned);
+        self.records_of(id).iter().any(|record| {
+            let mut needs = record.object.needs.iter();
+            kind_is_owned
+                || record.object.generated
+                || needs.any(|link| link.reason == Reason::Owner)
+        })
+    }
+
     async fn hand_over(&self, id: &ObjectId) -> Result<(), Error> {
-        let records = self.records_of(id);
-        if records.is_empty() {
-            return Ok(());
-        }
-        let Some(collection) = self.collection_of(id).await? else {
-            return Ok(());
-        };
         let mut new_owners = Vec::new();
-        for record in records {
+        for record in self.records_of(id) {
             new_owners.extend(self.csv_after_this_run(record.holder).await?);
         }
         self.api
-            .until_no_conflict(|| self.update_owners(id, &collection, &new_owners))
+            .until_no_conflict(|| self.update_owners(id, &new_owners))
             .await
     }
 
     /// `None` if the package will have no CSV in the plan's namespace.
-    async fn csv_after_this_run(&self, holder: &Holder) -> Result<Option<Value>, Error> {
+    pub(super) async fn csv_after_this_run(&self, holder: &Holder) -> Result<Option<Value>, Error> {
         if self.changing.contains(holder) {
             return Ok(self.applied_csv(&holder.package));
         }
         if holder.namespace != self.plan.namespace() {
             return Ok(None);
         }
-        let installed = &self.plan.installed;
-        let csv = installed.objects_of(holder).find(|(id, _)| id.is_csv());
-        let Some((csv, _)) = csv else {
-            return Ok(None);
-        };
-        let namespace = &holder.namespace;
-        let csvs = self.api.olm_collection(kinds::CSV, namespace).await?;
-        self.api.get(&csvs, &csv.name).await
+        let csvs = self
+            .api
+            .olm_collection(kinds::CSV, &holder.namespace)
+            .await?;
+        for id in self.held_csvs(holder) {
+            if let Some(csv) = self.api.get(&csvs, &id.name).await? {
+                return Ok(Some(csv));
+            }
+        }
+        Ok(None)
     }
 
-    async fn update_owners(
-        &self,
-        id: &ObjectId,
-        collection: &Collection,
-        new_owners: &[Value],
-    ) -> Result<(), Error> {
-        let Some(live) = self.api.get(collection, &id.name).await? else {
+    /// A package's CSVs that are not replaced. There are several only during or after a failed run.
+    pub(super) fn held_csvs(&self, holder: &Holder) -> Vec<&ObjectId> {
+        let mut csvs = Vec::new();
+        for (id, object) in self.plan.installed.objects_of(holder) {
+            if id.is_csv() && object.ownership != Ownership::Leftover {
+                csvs.push(id);
+            }
+        }
+        csvs
+    }
+
+    async fn update_owners(&self, id: &ObjectId, new_owners: &[Value]) -> Result<(), Error> {
+        let Some(Found { collection, live }) = self.find(id).await? else {
             return Ok(());
         };
         let before = references_of(&live);
@@ -128,7 +143,7 @@ impl Driver<'_> {
             "resourceVersion": live["metadata"]["resourceVersion"],
             "ownerReferences": after,
         }});
-        self.api.merge(collection, &id.name, &patch).await?;
+        self.api.merge(&collection, &id.name, &patch).await?;
         Ok(())
     }
 
@@ -165,7 +180,7 @@ fn is_outdated(reference: &Value, current: &[Value]) -> bool {
     is_to_a_csv(reference) && names_a_current_csv && !current.contains(reference)
 }
 
-fn reference_to(csv: &Value) -> Value {
+pub(super) fn reference_to(csv: &Value) -> Value {
     let mut reference = rbac::owner_reference(kinds::OLM_API, csv["metadata"]["name"].text());
     reference["uid"] = csv["metadata"]["uid"].text().into();
     reference

@@ -1,11 +1,20 @@
 //! Makes the plan that is run: against what the cluster has, and in view of concurrent runs.
 
-use super::{inventory, inventory_updates};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::driver::Driver;
+use super::inventory::{self, Inventory};
+use super::succession::LiveCsvs;
+use super::{inventory_updates, lease};
 use crate::Bundle;
+use crate::cluster::Error;
 use crate::cluster::api::Api;
-use crate::cluster::{Error, csvs};
+use crate::object::CsvName;
 use crate::plan::installed::InstalledObjects;
 use crate::plan::{Holder, InstalledState, Plan, Planner, stages};
+
+/// How often a run starts over because another was faster.
+const ATTEMPTS: u32 = 50;
 
 /// What the caller wants applied.
 #[derive(Clone, Copy)]
@@ -22,6 +31,24 @@ pub(super) struct Planning<'p> {
     pub force: bool,
 }
 
+/// A plan whose objects are in the inventories, and that may now be run.
+pub(super) struct Claimed {
+    pub plan: Plan,
+    /// As they were when the plan was made.
+    pub csvs: LiveCsvs,
+    /// The inventories' entries for retained objects that no longer exist.
+    pub gone: InstalledObjects,
+    /// The packages whose lease this run has taken.
+    pub leased: BTreeSet<Holder>,
+    pub warnings: Vec<String>,
+}
+
+/// A plan that is made against the live objects too.
+struct Surveyed {
+    plan: Plan,
+    gone: InstalledObjects,
+}
+
 /// Another package that has claimed one of the plan's objects since the plan was made.
 struct Rival {
     holder: Holder,
@@ -36,22 +63,60 @@ impl Planning<'_> {
         }
     }
 
-    /// Plans, and adds the plan's objects to the inventories of its packages.
-    ///
-    /// Each run writes its claims before it looks for those of others. So of two runs that claim
-    /// one object at the same moment, at least one sees the other, and plans again.
-    pub async fn plan_and_claim(&self, warnings: &mut Vec<String>) -> Result<Plan, Error> {
-        let mut installed = self.planner.installed_state()?;
-        warnings.extend(inventory::read_into(self.api, self.namespace(), &mut installed).await?);
+    /// Plans, and adds the plan's objects to the inventories of its packages. It starts over if
+    /// another run changes one of those packages in between.
+    pub async fn plan_and_claim(&self) -> Result<Claimed, Error> {
+        let mut attempt = 1;
         loop {
-            let plan = self.plan_against(installed.clone()).await?;
-            let has_written = inventory_updates::add_claims(self.api, &plan).await?;
-            if !has_written || self.api.is_dry() {
-                return Ok(plan);
+            let error = match self.plan_and_claim_once().await {
+                Err(error) if lease::is_overtaken(&error) => error,
+                result => return result,
+            };
+            if !self.api.sleep_before_retry(attempt, ATTEMPTS).await {
+                return Err(error);
             }
-            let rivals = self.find_rivals(&plan).await?;
+            attempt += 1;
+        }
+    }
+
+    /// Each run writes its claims before it looks for those of other packages. So of two runs that
+    /// claim one object at the same moment, at least one sees the other, and plans again.
+    async fn plan_and_claim_once(&self) -> Result<Claimed, Error> {
+        let api = self.api;
+        let mut installed = self.planner.installed_state()?;
+        let new_csvs = self.new_csvs();
+        let mut as_planned = BTreeMap::<Holder, Inventory>::new();
+        for (holder, &csv) in &new_csvs {
+            as_planned.insert(holder.clone(), lease::await_turn(api, holder, csv).await?);
+        }
+        // All else is read later, so a change that it shows is also one that the claims notice.
+        let warnings = inventory::read_into(api, self.namespace(), &mut installed).await?;
+        let csvs = LiveCsvs::read(api, self.namespace()).await?;
+        for (holder, inventory) in &as_planned {
+            installed.add_inventory(holder.clone(), inventory.objects.clone());
+        }
+        for (holder, &csv) in &new_csvs {
+            csvs.add_to(&mut installed, holder, csv);
+        }
+
+        let mut leased = BTreeSet::new();
+        loop {
+            let Surveyed { plan, gone } = self.plan_and_survey(installed.clone()).await?;
+            csvs.require_one_line(&plan)?;
+            let written = inventory_updates::add_claims(api, &plan, &as_planned, &csvs).await?;
+            let mut rivals = Vec::new();
+            if !written.is_empty() && !api.is_dry() {
+                rivals = self.find_rivals(&plan).await?;
+                leased.extend(written);
+            }
             if rivals.is_empty() {
-                return Ok(plan);
+                return Ok(Claimed {
+                    plan,
+                    csvs,
+                    gone,
+                    leased,
+                    warnings,
+                });
             }
             for rival in rivals {
                 installed.add_inventory(rival.holder, rival.objects);
@@ -59,15 +124,55 @@ impl Planning<'_> {
         }
     }
 
-    async fn plan_against(&self, mut installed: InstalledState) -> Result<Plan, Error> {
+    /// The CSV that each changing package is to have. One that is removed has none.
+    fn new_csvs(&self) -> BTreeMap<Holder, Option<&CsvName>> {
+        let namespace = self.namespace();
+        let mut csvs = BTreeMap::new();
+        for package in &self.planner.options().pruning.removed_packages {
+            csvs.insert(Holder::new(namespace, package), None);
+        }
+        match self.input {
+            Input::Bundles(bundles) => {
+                for bundle in bundles {
+                    let holder = Holder::new(namespace, bundle.package());
+                    csvs.insert(holder, Some(bundle.csv_name()));
+                }
+            }
+            Input::Plan(plan) => {
+                for release in &plan.releases {
+                    let holder = Holder::new(namespace, &release.package);
+                    csvs.insert(holder, Some(release.name()));
+                }
+            }
+        }
+        csvs
+    }
+
+    /// Only a plan says what to ask the cluster, and the answers may change that plan.
+    async fn plan_and_survey(&self, mut installed: InstalledState) -> Result<Surveyed, Error> {
+        let mut plan = self.plan_against(&installed)?;
+        let driver = Driver::new(self.api, &plan, self.force);
+        let has_new_scopes = driver.discover_scopes(&mut installed).await?;
+        if has_new_scopes {
+            plan = self.plan_against(&installed)?;
+        }
+        let driver = Driver::new(self.api, &plan, self.force);
+        let survey = driver.survey_old_objects().await?;
+        if let Some(corrected) = survey.corrected(&driver) {
+            plan = self.plan_against(&corrected)?;
+        }
+        let gone = survey.gone;
+        Ok(Surveyed { plan, gone })
+    }
+
+    fn plan_against(&self, installed: &InstalledState) -> Result<Plan, Error> {
         let mut options = self.planner.options().clone();
         options.take_over = self.force;
         match self.input {
-            Input::Plan(plan) => Ok(stages::plan_again(&options, plan, &installed)?),
+            Input::Plan(plan) => Ok(stages::plan_again(&options, plan, installed)?),
             Input::Bundles(bundles) => {
-                csvs::add_current_csvs(self.api, self.namespace(), &mut installed, bundles).await?;
-                let selected = self.planner.select(bundles, &installed)?;
-                Ok(stages::plan(&options, &selected, &installed)?)
+                let selected = self.planner.select(bundles, installed)?;
+                Ok(stages::plan(&options, &selected, installed)?)
             }
         }
     }

@@ -4,53 +4,73 @@ use serde_json::Value;
 
 use super::driver::Driver;
 use super::journal::Declined;
-use crate::cluster::Error;
 use crate::cluster::api::Collection;
+use crate::cluster::{Error, live};
 use crate::graph::{Action, Outcome};
 use crate::object::{Fields, ObjectId};
-use crate::plan::installed::is_annotated_to_keep;
+use crate::plan::installed::{Ownership, is_annotated_to_keep};
+
+enum Deletion {
+    /// The server has accepted it. Finalizers may hold the object back.
+    Begun(Collection),
+    AlreadyGone,
+    Declined(Declined),
+}
 
 impl Driver<'_> {
     pub(super) async fn prune(&self, id: &ObjectId) -> Result<Outcome, Error> {
         let permit = self.slots.acquire().await;
-        let Some(collection) = self.collection_of(id).await? else {
-            return Ok(Outcome::Done);
-        };
-        let outcome = self
+        let deletion = self
             .api
-            .until_no_conflict(|| self.delete_unless_kept(id, &collection))
+            .until_no_conflict(|| self.delete_unless_kept(id))
             .await?;
         drop(permit);
-        if outcome == Outcome::Done && self.needs_a_pruned_object(id) {
-            return self.await_gone(id, &collection).await;
+        let collection = match deletion {
+            Deletion::Begun(collection) => collection,
+            Deletion::AlreadyGone => return Ok(Outcome::Done),
+            Deletion::Declined(declined) => return Ok(self.journal.record_declined(id, declined)),
+        };
+        if self.api.is_dry() {
+            return Ok(Outcome::Done);
+        }
+        let mut outcome = Outcome::Done;
+        if self.must_be_awaited(id) {
+            outcome = self.await_gone(id, &collection).await?;
+        }
+        let _permit = self.slots.acquire().await;
+        if let Some(found) = self.find(id).await?
+            && self.is_ours(id, &found.live)
+        {
+            self.journal.record_lingering(id);
         }
         Ok(outcome)
     }
 
-    /// If it does, it must really be gone before that object is deleted in turn.
-    fn needs_a_pruned_object(&self, id: &ObjectId) -> bool {
+    /// A CSV or a CRD on its way out would stop the next install. Any other object must be gone
+    /// only before an object that it needs is deleted in turn.
+    fn must_be_awaited(&self, id: &ObjectId) -> bool {
         let graph = self.plan.graph();
-        graph
+        let needs_a_pruned_object = graph
             .dependencies(id)
-            .any(|(needed, _)| graph.action(needed) == Some(&Action::Prune))
+            .any(|(needed, _)| graph.action(needed) == Some(&Action::Prune));
+        id.is_csv() || id.is_crd() || needs_a_pruned_object
     }
 
-    async fn delete_unless_kept(
-        &self,
-        id: &ObjectId,
-        collection: &Collection,
-    ) -> Result<Outcome, Error> {
-        let Some(live) = self.api.get(collection, &id.name).await? else {
-            return Ok(Outcome::Done);
+    async fn delete_unless_kept(&self, id: &ObjectId) -> Result<Deletion, Error> {
+        let Some(found) = self.find(id).await? else {
+            return Ok(Deletion::AlreadyGone);
         };
-        if let Some(declined) = self.reason_to_keep(id, &live).await? {
-            return Ok(self.journal.record_declined(id, declined));
+        if let Some(declined) = self.reason_to_keep(id, &found.live).await? {
+            return Ok(Deletion::Declined(declined));
         }
-        self.api.delete(collection, &live).await?;
-        Ok(Outcome::Done)
+        self.api.delete(&found.collection, &found.live).await?;
+        Ok(Deletion::Begun(found.collection))
     }
 
     async fn reason_to_keep(&self, id: &ObjectId, live: &Value) -> Result<Option<Declined>, Error> {
+        if let Some(alias) = self.wanted_alias(id, live).await? {
+            return Ok(Some(Declined::WantedAs(alias)));
+        }
         if !self.is_ours(id, live) {
             return Ok(Some(Declined::Recreated));
         }
@@ -63,7 +83,43 @@ impl Driver<'_> {
         Ok(None)
     }
 
+    /// Another identity under which the plan or another package wants this very object. A server
+    /// can serve one object in two groups, and only its UID shows that.
+    async fn wanted_alias(&self, id: &ObjectId, live: &Value) -> Result<Option<ObjectId>, Error> {
+        let uid = live["metadata"]["uid"].text();
+        for step in self.plan.steps() {
+            let alias = step.real_id();
+            if alias.name != id.name {
+                continue;
+            }
+            let wanted = match self.journal.applied(alias) {
+                Some(applied) => Some(applied.live),
+                // Its step has failed or was skipped, and the object is wanted all the same.
+                None if alias.kind == id.kind => self.find(alias).await?.map(|found| found.live),
+                None => None,
+            };
+            if wanted.is_some_and(|wanted| wanted["metadata"]["uid"] == uid) {
+                return Ok(Some(alias.clone()));
+            }
+        }
+        for (holder, package) in &self.plan.installed.packages {
+            if self.changing.contains(holder) {
+                continue;
+            }
+            for (alias, object) in &package.objects {
+                if object.ownership != Ownership::Leftover && object.uid.as_deref() == Some(uid) {
+                    return Ok(Some(alias.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     async fn has_custom_resources(&self, crd: &Value) -> Result<bool, Error> {
+        // A CRD whose names were never accepted has never been served.
+        if live::condition(crd, "Established")["status"] == "False" {
+            return Ok(false);
+        }
         let spec = &crd["spec"];
         // Without a served version, nobody can tell that there are none.
         let Some(version) = version_to_list(spec) else {

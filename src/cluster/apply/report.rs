@@ -137,6 +137,8 @@ fn line_for_verdict(driver: &Driver<'_>, id: &ObjectId, verdict: &Verdict) -> Ob
     let is_step = driver.plan.graph().action(id) == Some(&Action::Apply);
     match verdict {
         Verdict::Applied => line_for_applied(driver, id),
+        Verdict::Pruned if driver.journal.is_lingering(id) => ObjectReport::new(id, Pruned)
+            .because("its finalizers have not finished, and it stays in the inventory until then"),
         Verdict::Pruned => ObjectReport::new(id, Pruned),
         Verdict::Retained(retention) => ObjectReport::new(id, Retained)
             .because(retention.to_string())
@@ -153,7 +155,8 @@ fn line_for_verdict(driver: &Driver<'_>, id: &ObjectId, verdict: &Verdict) -> Ob
                 .because(reason)
                 .with_setting(declined.and_then(|declined| declined.setting()))
         }
-        Verdict::Skipped(other, Cause::Kept) => {
+        // A package whose CSV stays is not removed, so that counts as skipped.
+        Verdict::Skipped(other, Cause::Kept) if !id.is_csv() => {
             ObjectReport::new(id, Retained).because(format!("{other} is kept, and needs it"))
         }
         Verdict::Skipped(other, cause) if is_step => {

@@ -84,6 +84,12 @@ impl InstalledState {
             .get_or_insert(csv);
     }
 
+    /// Adds an object of the package that was found on a cluster, unless its inventory has it.
+    pub fn add_forgotten(&mut self, holder: &Holder, id: ObjectId, object: InstalledObject) {
+        let package = self.packages.entry(holder.clone()).or_default();
+        package.objects.entry(id).or_insert(object);
+    }
+
     /// Takes an installed package for an earlier version of one with another name.
     pub fn rename(&mut self, holder: &Holder, new_name: &PackageName) {
         if let Some(package) = self.packages.remove(holder) {

@@ -78,6 +78,22 @@ impl InstalledObject {
             uid: None,
         }
     }
+
+    /// An entry for a live object that an earlier version installed. Its manifest is not known.
+    pub fn leftover(live: &Value) -> Self {
+        Self {
+            api_version: live["apiVersion"].as_str().unwrap_or_default().to_owned(),
+            content: Digest::of(""),
+            ownership: Ownership::Leftover,
+            declared: false,
+            generated: false,
+            keep: false,
+            defines: None,
+            scope: None,
+            needs: Vec::new(),
+            uid: live["metadata"]["uid"].as_str().map(str::to_owned),
+        }
+    }
 }
 
 /// Whether an object's annotations say that it must never be pruned.
