@@ -7,11 +7,15 @@ mod connection;
 mod corpus;
 mod events;
 mod faults;
+mod history;
+mod keeping;
 mod library;
 mod live_inputs;
 mod pruning;
 mod replies;
+mod sequences;
 mod server;
 mod submit;
+mod succession;
 #[path = "../support/mod.rs"]
 mod support;
