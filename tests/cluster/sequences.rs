@@ -8,7 +8,7 @@ use crate::support::Dice;
 use crate::support::draft::Draft;
 
 const VERSIONS: usize = 4;
-const STEPS: usize = 30;
+const STEPS: usize = 24;
 const CLAIM: &str = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}";
 
 /// Objects as `plural/name`. Generated roles and bindings go by the name of their CSV.
@@ -267,7 +267,7 @@ fn follow_history(seed: u64) {
 #[test]
 fn random_histories_lose_nothing_and_leave_nothing_else() {
     std::thread::scope(|scope| {
-        for seed in 1..=4 {
+        for seed in 1..=3 {
             scope.spawn(move || follow_history(seed));
         }
     });

@@ -1,8 +1,8 @@
 //! Runs a plan without OLM.
 //!
 //! 1. [`planning`] waits for each package's [`lease`], plans against the inventories and a
-//!    [`survey`] of the live objects, checks the [`succession`] of CSVs, and adds the plan's objects
-//!    to the inventories.
+//!    [`survey`] of the live objects, checks the [`succession`] of CSVs, and adds the plan's
+//!    objects to the inventories.
 //! 2. What is [`kept`] is taken from its CSVs.
 //! 3. The [`driver`] performs the tasks of the plan's graph: [`write`](mod@write), [`wait`] and
 //!    [`prune`]. It notes what it did in its [`journal`].

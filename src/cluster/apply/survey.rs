@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::driver::{Driver, fails_every_task};
 use crate::cluster::Error;
-use crate::graph::Action;
+use crate::graph::{Action, Retention};
 use crate::object::{ObjectId, Scope};
 use crate::plan::installed::{InstalledObjects, is_annotated_to_keep};
 use crate::plan::{InstalledState, Step};
@@ -80,6 +80,8 @@ impl Driver<'_> {
                 }
                 // Its task says what has become of it.
                 _ if *action == Action::Prune => {}
+                // The run that prunes will report that it is a namesake.
+                Some(_) if *action == Action::Retain(Retention::PruningOff) => {}
                 _ => self.note_as_gone(id, &mut survey),
             }
         }
@@ -104,7 +106,7 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    /// What the driver's plan takes to be installed, with these corrections. `None` if it needs none.
+    /// What the driver's plan takes to be installed, corrected. `None` if it needs no correction.
     pub fn corrected(&self, driver: &Driver<'_>) -> Option<InstalledState> {
         if self.gone.is_empty() && self.annotated.is_empty() {
             return None;
