@@ -2,6 +2,8 @@
 //!
 //! A value of the wrong type reads as empty here. The view reports it.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::view::View;
@@ -60,6 +62,8 @@ pub(crate) struct Crd {
     pub defines: GroupKind,
     pub scope: Scope,
     pub versions: Vec<CrdVersion>,
+    /// The first position of each name in `versions`.
+    positions: HashMap<String, usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -164,15 +168,20 @@ impl Crd {
             group: string(&spec["group"]),
             kind: string(&spec["names"]["kind"]),
         };
+        let mut positions = HashMap::new();
+        for (position, version) in versions.iter().enumerate() {
+            positions.entry(version.name.clone()).or_insert(position);
+        }
         Self {
             defines,
             scope,
             versions,
+            positions,
         }
     }
 
     pub fn version(&self, name: &str) -> Option<&CrdVersion> {
-        self.versions.iter().find(|version| version.name == name)
+        self.versions.get(*self.positions.get(name)?)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The rules for CRDs whose update OLM refuses, or that break existing custom resources.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -86,11 +86,16 @@ pub(super) fn schema_tightened(subject: &Subject<'_>, old: &BundleSteps) {
         let Some(old_crd) = update.old.body.crd() else {
             continue;
         };
+        let old_spec = &update.old.view().value()["spec"];
+        let old_schemas = own_schemas(old_spec);
         for version in new_versions(subject, &update, Code::SchemaTightened).items() {
             let name = version.get("name").text();
             if old_crd.version(name).is_some() {
+                // In v1beta1, versions without a schema of their own share `spec.validation`.
+                let old_schema = old_schemas.get(name).copied();
+                let old_schema = old_schema.unwrap_or(&old_spec["validation"]);
                 let new_schema = version.get("schema").get("openAPIV3Schema");
-                schema::report_tightenings(name, schema_of(update.old, name), &new_schema);
+                schema::report_tightenings(name, &old_schema["openAPIV3Schema"], &new_schema);
             }
         }
     }
@@ -100,15 +105,13 @@ fn new_versions<'s>(subject: &Subject<'s>, update: &Update<'s>, code: Code) -> C
     subject.at(update.new, code).get("spec").get("versions")
 }
 
-/// In v1beta1, versions without a schema of their own share the one in `spec.validation`.
-fn schema_of<'s>(crd: &'s Step, version_name: &str) -> &'s Value {
-    let spec = &crd.view().value()["spec"];
+/// The schemas of the versions that have one of their own, by the version's name.
+fn own_schemas(spec: &Value) -> HashMap<&str, &Value> {
+    let mut schemas = HashMap::new();
     for version in spec["versions"].items() {
-        if version["name"] == version_name
-            && let Some(schema) = version.get("schema")
-        {
-            return &schema["openAPIV3Schema"];
+        if let Some(schema) = version.get("schema") {
+            schemas.entry(version["name"].text()).or_insert(schema);
         }
     }
-    &spec["validation"]["openAPIV3Schema"]
+    schemas
 }
