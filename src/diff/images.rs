@@ -1,10 +1,14 @@
 //! The images that a CSV names: in its containers, their variables and `relatedImages`.
 
+use std::collections::{HashMap, HashSet};
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::object::{Fields, View};
+
+const MAX_APOSTROPHES: usize = 10;
 
 /// An image that is added, removed or replaced.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,9 +65,7 @@ fn images_of(csv: &Value) -> Images<'_> {
             }
         }
     }
-    for related in csv["spec"]["relatedImages"].items() {
-        add_related_image(&mut images, related);
-    }
+    add_related_images(&mut images, csv["spec"]["relatedImages"].items());
     images
 }
 
@@ -80,15 +82,33 @@ fn add_container<'c>(images: &mut Images<'c>, deployment: &str, container: &'c V
     }
 }
 
-fn add_related_image<'c>(images: &mut Images<'c>, related: &'c Value) {
-    let image = related["image"].text();
-    if images.values().any(|known| *known == image) {
-        return;
+/// Leaves out the images that are named already.
+fn add_related_images<'c>(images: &mut Images<'c>, related_images: &'c [Value]) {
+    let mut known: HashSet<&str> = images.values().copied().collect();
+    let mut uses_by_name: HashMap<&str, usize> = HashMap::new();
+    for related in related_images {
+        let image = related["image"].text();
+        if !known.insert(image) {
+            continue;
+        }
+        let name = related["name"].text();
+        let uses = uses_by_name.entry(name).or_default();
+        loop {
+            let place = place_of_related_image(name, *uses);
+            *uses += 1;
+            if !images.contains_key(&place) {
+                images.insert(place, image);
+                break;
+            }
+        }
     }
-    // Names are optional and often repeat, so apostrophes are added until the name is unique.
-    let mut name = format!("related {}", related["name"].text());
-    while images.contains_key(&name) {
-        name.push('\'');
+}
+
+/// Names are optional and often repeat, so each repeat gets one more apostrophe, or else a number.
+fn place_of_related_image(name: &str, earlier_uses: usize) -> String {
+    if earlier_uses <= MAX_APOSTROPHES {
+        format!("related {name}{}", "'".repeat(earlier_uses))
+    } else {
+        format!("related {name}#{}", earlier_uses + 1)
     }
-    images.insert(name, image);
 }

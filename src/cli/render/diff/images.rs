@@ -23,6 +23,10 @@ fn image_line(image: &ImageChange) -> Option<Line> {
 
 /// A repository that stays the same is not repeated: `example.com/app:v1 -> :v2`.
 fn old_and_new(old: &str, new: &str) -> String {
+    // Two digests can start alike.
+    if with_short_digest(old) == with_short_digest(new) {
+        return format!("{old} -> {new}");
+    }
     let mut shown_new = new;
     if repository(old) == repository(new) {
         shown_new = new.strip_prefix(repository(new)).unwrap_or(new);
