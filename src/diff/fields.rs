@@ -22,10 +22,13 @@ use crate::yaml::json;
 /// Aligning longer lists could take quadratic time, so they are compared by position.
 const MAX_ALIGNED: usize = 2000;
 
+/// Stands for a digest in a Secret.
+const HIDDEN: &str = "(hidden)";
+
 /// One value that differs.
 ///
-/// It can be serialized, but not read back: in JSON, a field that is absent and a field that is
-/// `null` look the same.
+/// It can be serialized, but not read back. In JSON, an absent value is `null` too. Where the other
+/// value really is `null`, the member `absent` says which of the two is absent.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct FieldChange {
@@ -36,6 +39,9 @@ pub struct FieldChange {
     pub old: Option<Value>,
     /// `None` if the field is gone.
     pub new: Option<Value>,
+    /// `old` or `new`, if that is absent and the other is `null`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    absent: Option<&'static str>,
     /// The segments that `path` was written from.
     #[serde(skip)]
     pub(crate) typed_path: DiffPath,
@@ -43,10 +49,16 @@ pub struct FieldChange {
 
 impl FieldChange {
     fn at(path: DiffPath, old: Option<Value>, new: Option<Value>) -> Self {
+        let absent = match (&old, &new) {
+            (None, Some(Value::Null)) => Some("old"),
+            (Some(Value::Null), None) => Some("new"),
+            _ => None,
+        };
         Self {
             path: path.to_string(),
             old,
             new,
+            absent,
             typed_path: path,
         }
     }
@@ -54,6 +66,14 @@ impl FieldChange {
     /// Hides the digests that stand for a Secret's values, because a short value could be guessed
     /// from its digest.
     pub(super) fn hide_secret(&mut self) {
+        for segment in &mut self.typed_path.segments {
+            if let PathSegment::Key(key) = segment
+                && is_digest(key)
+            {
+                HIDDEN.clone_into(key);
+            }
+        }
+        self.path = self.typed_path.to_string();
         if let Some(old) = &mut self.old {
             hide_digests(old);
         }
@@ -63,12 +83,28 @@ impl FieldChange {
     }
 }
 
-fn hide_digests(value: &mut Value) {
+fn is_digest(text: &str) -> bool {
+    text.starts_with("sha256:")
+}
+
+/// A key that may hold a value is a digest too. Those are numbered, to keep them apart.
+pub(super) fn hide_digests(value: &mut Value) {
     match value {
-        Value::String(text) if text.starts_with("sha256:") => *text = "(hidden)".to_owned(),
+        Value::String(text) if is_digest(text) => HIDDEN.clone_into(text),
         Value::Object(members) => {
-            for member in members.values_mut() {
-                hide_digests(member);
+            let mut hidden_keys = 0;
+            for (mut key, mut member) in std::mem::take(members) {
+                if is_digest(&key) {
+                    hidden_keys += 1;
+                    key = format!("{HIDDEN} {hidden_keys}");
+                }
+                hide_digests(&mut member);
+                members.insert(key, member);
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                hide_digests(item);
             }
         }
         _ => {}
@@ -82,6 +118,11 @@ pub(super) fn between(old: Side<'_>, new: Side<'_>) -> Vec<FieldChange> {
     comparison.changes
 }
 
+/// Compares two values that hold no quantities.
+pub(super) fn between_values(old: &Value, new: &Value) -> Vec<FieldChange> {
+    between(Side::plain(old), Side::plain(new))
+}
+
 /// The old or the new value, in two forms that have the same shape.
 #[derive(Clone, Copy)]
 pub(super) struct Side<'v> {
@@ -91,7 +132,14 @@ pub(super) struct Side<'v> {
     pub normalised: &'v Value,
 }
 
-impl Side<'_> {
+impl<'v> Side<'v> {
+    fn plain(value: &'v Value) -> Self {
+        Self {
+            written: value,
+            normalised: value,
+        }
+    }
+
     /// The member of a map, or the item of a list.
     fn get(self, index: impl Index + Copy) -> Option<Self> {
         Some(Self {

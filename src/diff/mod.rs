@@ -4,27 +4,32 @@
 //! a cluster. A pair is compared field by field, in the author's spelling. For an object that only
 //! the old plan has, the planner says whether it is pruned. Rights and images are compared apart
 //! from the objects, as OLM and the API server will read them.
+//!
+//! A diff is empty exactly when the two fingerprints are equal. What every upgrade brings is left
+//! out, unless nothing else would explain why the fingerprints differ.
 
+mod changes;
 mod fields;
+mod generated;
 mod images;
 mod list_keys;
+mod pairing;
 pub(crate) mod path;
-mod permissions;
+pub(crate) mod permissions;
 mod removals;
-mod rights;
 mod updates;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub use fields::FieldChange;
 pub use images::ImageChange;
-pub use permissions::{Permission, Permissions};
+pub use permissions::{Permission, PermissionRule, PermissionSummary, Permissions};
 
 use crate::finding::Setting;
 use crate::object::ObjectId;
-use crate::plan::{Plan, Release, Step};
+use crate::plan::{Plan, Release};
+use changes::{Comparison, Folding};
 use removals::Upgrade;
 
 /// What happens to an object.
@@ -53,7 +58,10 @@ pub struct Change {
     pub object: ObjectId,
     /// For an update, what differs. A Secret's values read `(hidden)`.
     pub fields: Vec<FieldChange>,
-    /// Why it is retained, or that OLM alone would leave it behind.
+    /// For an object that is created, its content. A Secret's values read `(hidden)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<Value>,
+    /// Why it is retained, that OLM alone would leave it behind, or that what differs is hidden.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// The option that the note is about.
@@ -91,10 +99,23 @@ impl Diff {
     ///
     /// What is pruned follows the options of the new plan, and what it takes to be installed.
     pub fn between(old: &Plan, new: &Plan) -> Self {
-        let permissions = Permissions::between(old, new);
-        let mut changes = Vec::new();
-        changes.extend(updates::of_target(old, new));
-        changes.extend(object_changes(old, new, &permissions));
+        if old.fingerprint() == new.fingerprint() {
+            return Self {
+                changes: Vec::new(),
+                permissions: Permissions::default(),
+                images: Vec::new(),
+            };
+        }
+        let upgrade = Upgrade::new(old, new);
+        let permissions = Permissions::between(old, new, &upgrade.bystanders());
+        let comparison = Comparison::new(old, new, &upgrade, &permissions);
+        let mut changes = comparison.changes(Folding::Routine);
+        if changes.is_empty() && permissions.is_empty() {
+            changes = comparison.changes(Folding::Nothing);
+            if changes.is_empty() {
+                changes.extend(comparison.change_of_fingerprint());
+            }
+        }
         let mut images = Vec::new();
         for (old_release, new_release) in paired_releases(old, new) {
             images.extend(images::between(
@@ -109,7 +130,7 @@ impl Diff {
         }
     }
 
-    /// Whether nothing differs.
+    /// Whether nothing differs, which is exactly when the plans have the same fingerprint.
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty() && self.permissions.is_empty()
     }
@@ -121,9 +142,21 @@ impl Change {
             action,
             object: object.clone(),
             fields: Vec::new(),
+            manifest: None,
             note: None,
             setting: None,
         }
+    }
+
+    /// `None` if no field differs.
+    fn update(object: &ObjectId, fields: Vec<FieldChange>) -> Option<Self> {
+        if fields.is_empty() {
+            return None;
+        }
+        Some(Self {
+            fields,
+            ..Self::new(ChangeAction::Update, object)
+        })
     }
 }
 
@@ -142,53 +175,4 @@ pub(crate) fn paired_releases<'p>(old: &'p Plan, new: &'p Plan) -> Vec<(&'p Rele
         }
     }
     pairs
-}
-
-/// What is created or updated, in the new plan's order, and then what only the old plan has.
-fn object_changes(old: &Plan, new: &Plan, permissions: &Permissions) -> Vec<Change> {
-    let upgrade = Upgrade::new(old, new);
-    // An object that is shipped under two groups has two steps, which are paired in their order.
-    let mut unpaired: BTreeMap<ObjectId, VecDeque<&Step>> = BTreeMap::new();
-    for step in old.steps() {
-        let steps_of_object = unpaired.entry(upgrade.real_id_of_old(step)).or_default();
-        steps_of_object.push_back(step);
-    }
-    // A CSV is the one object that continues under another name.
-    let mut old_csvs: BTreeMap<&ObjectId, ObjectId> = BTreeMap::new();
-    for (old_release, new_release) in paired_releases(old, new) {
-        let old_id = upgrade.real_id_of_old(&old_release.csv);
-        old_csvs.insert(new_release.csv.object(), old_id);
-    }
-
-    let mut changes = Vec::new();
-    for step in new.steps() {
-        let old_id = old_csvs.get(step.object()).unwrap_or(step.real_id());
-        let old_step = unpaired.get_mut(old_id).and_then(VecDeque::pop_front);
-        if is_shown_as_permissions(step) && old_step.is_none_or(is_shown_as_permissions) {
-            continue;
-        }
-        match old_step {
-            Some(old_step) => changes.extend(updates::of_object(old_step, step, permissions)),
-            None => changes.push(Change::new(ChangeAction::Create, step.object())),
-        }
-    }
-
-    let left: BTreeSet<&ObjectId> = unpaired
-        .values()
-        .flatten()
-        .map(|step| step.object())
-        .collect();
-    let mut dropped = Vec::new();
-    for step in old.steps() {
-        if left.contains(step.object()) && !is_shown_as_permissions(step) {
-            dropped.push(step);
-        }
-    }
-    changes.extend(upgrade.removals(&dropped));
-    changes
-}
-
-/// Generated roles and bindings get new names in each version, so only their meaning is compared.
-fn is_shown_as_permissions(step: &Step) -> bool {
-    step.is_generated() && step.object().kind != "ServiceAccount"
 }

@@ -43,6 +43,21 @@ impl<'p> Upgrade<'p> {
         self.installed.scopes.real_id(id, namespace)
     }
 
+    /// The steps of the installed packages that the new plan leaves alone.
+    pub fn bystanders(&self) -> Vec<&Step> {
+        let pruning = &self.new.pruning;
+        let changing = pruning.changing_holders(self.new.namespace(), &self.new.releases);
+        let mut steps = Vec::new();
+        for (holder, package) in &self.installed.packages {
+            if !changing.contains(holder)
+                && let Some(package_steps) = &package.steps
+            {
+                steps.extend(&package_steps.steps);
+            }
+        }
+        steps
+    }
+
     /// A change for each of these steps, which are the old plan's and have no successor.
     pub fn removals(&self, dropped: &[&Step]) -> Vec<Change> {
         let wanted = Wanted {
@@ -68,9 +83,13 @@ impl<'p> Upgrade<'p> {
         changes
     }
 
-    /// Why the object belongs to a package that the new plan does not touch.
+    /// Why an object that the planner neither prunes nor retains stays.
     fn why_left_alone(&self, step: &Step) -> String {
         let id = self.real_id_of_old(step);
+        if self.new.step(&id).is_some() {
+            let group = &step.object().group;
+            return format!("it only loses its second step, which has the group `{group}`");
+        }
         let conflicts = self.new.conflicts();
         if let Some(conflict) = conflicts.iter().find(|conflict| conflict.object == id) {
             return format!("{} holds it", conflict.winner);

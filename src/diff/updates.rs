@@ -7,44 +7,32 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-use super::fields::{self, FieldChange, Side};
+use super::changes::Folding;
+use super::fields::{self, Side};
 use super::{Change, ChangeAction, Permissions};
 use crate::Property;
 use crate::bundle::properties;
-use crate::object::{Fields, ObjectId, kinds};
-use crate::plan::{Plan, Step, Target};
+use crate::object::{Fields, GroupVersionKind};
+use crate::plan::Step;
 use crate::yaml::json;
 
-/// Another namespace or catalog, as an update of the InstallPlan itself.
-pub(super) fn of_target(old: &Plan, new: &Plan) -> Option<Change> {
-    let old_target = Compared::target(&old.target);
-    let new_target = Compared::target(&new.target);
-    let object = ObjectId::new(
-        kinds::OLM,
-        "InstallPlan",
-        Some(new.namespace()),
-        &new.name(),
-    );
-    update(
-        &object,
-        fields::between(old_target.side(), new_target.side()),
-    )
-}
-
 /// `None` if the object stays as it is.
-pub(super) fn of_object(old: &Step, new: &Step, permissions: &Permissions) -> Option<Change> {
-    let only_owner_differs =
-        old.is_generated() && new.is_generated() && old.resolving() != new.resolving();
-    // A snapshot's Secret carries its digest beside its values, so those are compared too.
-    let has_same_content = old.content == new.content && !old.redacted && !new.redacted;
-    if only_owner_differs || has_same_content {
+pub(super) fn of_object(
+    old: &Step,
+    new: &Step,
+    permissions: &Permissions,
+    folding: Folding,
+) -> Option<Change> {
+    if old.content == new.content {
         return None;
     }
 
     let mut old_manifest = Compared::manifest(old);
     let mut new_manifest = Compared::manifest(new);
-    if new.object().is_csv() {
-        let is_upgrade = new.outline()["spec"]["replaces"] == old.object().name.as_str();
+    if new.object().is_csv() && folding == Folding::Routine {
+        let old_name = old.object().name.as_str();
+        let is_upgrade =
+            new.object().name != old_name && new.outline()["spec"]["replaces"] == old_name;
         for csv in old_manifest
             .forms_mut()
             .into_iter()
@@ -64,21 +52,27 @@ pub(super) fn of_object(old: &Step, new: &Step, permissions: &Permissions) -> Op
 
     let mut fields = fields::between(old_manifest.side(), new_manifest.side());
     if old.is_secret() || new.is_secret() {
+        // A snapshot has the digest of a whole Secret, beside the parts that it shows.
+        if fields.is_empty() {
+            return Some(Change {
+                note: Some("its hidden content differs".to_owned()),
+                ..Change::new(ChangeAction::Update, new.object())
+            });
+        }
         for field in &mut fields {
             field.hide_secret();
         }
     }
-    update(new.object(), fields)
+    Change::update(new.object(), fields)
 }
 
-fn update(object: &ObjectId, fields: Vec<FieldChange>) -> Option<Change> {
-    if fields.is_empty() {
-        return None;
+/// The manifest of an object that is created, as a reviewer may see it.
+pub(super) fn content_of(step: &Step) -> Value {
+    let mut manifest = step.shown().into_owned();
+    if step.is_secret() {
+        fields::hide_digests(&mut manifest);
     }
-    Some(Change {
-        fields,
-        ..Change::new(ChangeAction::Update, object)
-    })
+    manifest
 }
 
 /// Holds the two forms of a value that a [`Side`] borrows.
@@ -92,18 +86,6 @@ impl<'s> Compared<'s> {
         Self {
             written: step.shown(),
             normalised: step.shown_by_value(),
-        }
-    }
-
-    fn target(target: &Target) -> Self {
-        let value = json!({
-            "namespace": target.namespace,
-            "catalogSource": target.catalog_source,
-            "catalogNamespace": target.catalog_namespace,
-        });
-        Self {
-            written: Cow::Owned(value.clone()),
-            normalised: Cow::Owned(value),
         }
     }
 
@@ -136,22 +118,32 @@ fn remove_permissions(csv: &mut Value) {
 fn list_properties(csv: &mut Value) {
     let annotation = csv["metadata"]["annotations"][properties::ANNOTATION].text();
     let properties = properties::from_annotation(annotation);
-    let lines: Vec<String> = properties.iter().map(describe_property).collect();
+    let mut lines = Vec::new();
+    for property in &properties {
+        lines.push(describe_property(property, &csv["spec"]["version"]));
+    }
     if !lines.is_empty() {
         csv.set(&["metadata", "annotations", properties::ANNOTATION], lines);
     }
 }
 
-fn describe_property(property: &Property) -> String {
+/// A short form is used only if it leaves out nothing but the CSV's own version.
+fn describe_property(property: &Property, csv_version: &Value) -> String {
     let Property { kind, value } = property;
     match kind.as_str() {
-        properties::PACKAGE => format!("{kind} {}", value["packageName"].text()),
-        properties::PROVIDED_API | properties::REQUIRED_API => format!(
-            "{kind} {}/{} {}",
-            value["group"].text(),
-            value["version"].text(),
-            value["kind"].text()
-        ),
-        _ => format!("{kind} {}", json::to_string(value)),
+        properties::PACKAGE => {
+            let name = value["packageName"].text();
+            if *value == json!({"packageName": name, "version": csv_version}) {
+                return format!("{kind} {name}");
+            }
+        }
+        properties::PROVIDED_API | properties::REQUIRED_API => {
+            let api = GroupVersionKind::of(value);
+            if *value == json!(api) {
+                return format!("{kind} {api}");
+            }
+        }
+        _ => {}
     }
+    format!("{kind} {}", json::to_string(value))
 }

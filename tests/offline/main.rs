@@ -4,6 +4,8 @@ mod catalogs;
 mod conflicts;
 mod dependencies;
 mod diff;
+mod diff_emptiness;
+mod diff_rights;
 mod docs;
 mod earlier_versions;
 mod fingerprint;

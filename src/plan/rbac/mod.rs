@@ -16,13 +16,13 @@ use go_json::{Binding, NameInput, Permission, RoleRef, Subject};
 const HASH_LABEL: &str = "olm.permissions.hash";
 
 /// A generated object, and the entry of the CSV that it comes from.
-pub(super) struct Generated {
+pub(crate) struct Generated {
     pub object: Value,
     pub field: FieldPath,
 }
 
 /// A role and a binding for each entry, and an account each time that an entry names one.
-pub(super) fn generate(csv_step: &Step, csv: &Csv, namespace: &str) -> Vec<Generated> {
+pub(crate) fn generate(csv_step: &Step, csv: &Csv, namespace: &str) -> Vec<Generated> {
     let csv_name = csv_step.resolving().as_str();
     let generator = Generator {
         csv_name,

@@ -5,6 +5,7 @@
 
 use indexmap::IndexMap;
 
+use super::fields::ShownImages;
 use super::line::{Line, Sign};
 use super::schema::SchemaDetail;
 use super::{Detail, fields};
@@ -27,11 +28,12 @@ struct Description<'d> {
 
 pub(super) fn lines(diff: &Diff, detail: Detail) -> Vec<Line> {
     let schema_detail = schema_detail(diff);
+    let images = ShownImages::new(&diff.images);
     let mut names_by_description: IndexMap<Description<'_>, Vec<&str>> = IndexMap::new();
     for change in &diff.changes {
         let fields = match detail {
             Detail::Full => fields::full_lines(change),
-            Detail::Brief => fields::brief_lines(change, &diff.images, schema_detail),
+            Detail::Brief => fields::brief_lines(change, &images, schema_detail),
         };
         let description = Description::new(change, fields);
         let names = names_by_description.entry(description).or_default();
