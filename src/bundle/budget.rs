@@ -7,7 +7,7 @@
 use serde_json::Value;
 
 use crate::finding::{Code, Error, File, Finding, Place};
-use crate::object::{FieldPath, Fields, kinds};
+use crate::object::{CRD_SCHEMA_KEYS, FieldPath, Fields, Manifest, kinds};
 use crate::yaml::{Node, Tree, json_text_cost};
 
 const BUDGET_BYTES: u64 = 400 << 20;
@@ -15,10 +15,14 @@ const BUDGET_BYTES: u64 = 400 << 20;
 /// large one may cost this many times its size, which real content stays well below.
 const BUDGET_PER_STORED_BYTE: u64 = 48;
 
-const COPIES_OF_CSV: u64 = 12;
-/// A CRD's schemas stay text in all but a few of its copies.
-const COPIES_OF_CRD: u64 = 3;
-const COPIES_OF_OTHERS: u64 = 6;
+const COPIES_OF_CSV: u64 = 14;
+const COPIES_OF_OTHERS: u64 = 9;
+/// In a bundle, a CRD's schemas stay JSON text, which planning copies this often.
+const COPIES_OF_SCHEMA_TEXT: u64 = 8;
+/// In a saved plan or a snapshot they are values, and are most of the CRD.
+const COPIES_OF_SAVED_CRD: u64 = 4;
+/// What the schemas of one package may take once they are values, to be checked or compared.
+const PARSED_SCHEMA_BYTES: u64 = 120 << 20;
 /// What a step, a node of the graph and a finding or two take, however small the object is.
 const BYTES_PER_OBJECT: u64 = 3 << 10;
 /// Each entry of a CSV's permissions gives a role, a binding and an account.
@@ -103,6 +107,14 @@ impl Budget {
                         return false;
                     }
                 }
+                (kinds::CRD, "spec") => {
+                    let cost = member.memory_cost_with_text(&CRD_SCHEMA_KEYS, self.left);
+                    if !self
+                        .take(cost.values * COPIES_OF_OTHERS + cost.text * COPIES_OF_SCHEMA_TEXT)
+                    {
+                        return false;
+                    }
+                }
                 _ => size += key.len() as u64 + member.memory_cost(self.left.saturating_sub(size)),
             }
         }
@@ -137,10 +149,31 @@ impl Budget {
     }
 }
 
+/// Refuses a package whose CRDs are small enough as text, but not once their schemas are parsed.
+pub(crate) fn refuse_large_schemas<'m>(
+    manifests: impl IntoIterator<Item = (&'m Manifest, &'m Place)>,
+) -> Result<(), Error> {
+    let mut budget = Budget::of(PARSED_SCHEMA_BYTES);
+    for (manifest, place) in manifests {
+        if !budget.take(json_text_cost(manifest.unparsed_json())) {
+            let message = format!(
+                "from here on, the CRDs' schemas would take more than the limit of {} MiB of \
+                 memory to check or compare",
+                PARSED_SCHEMA_BYTES >> 20
+            );
+            let hint = "shrink the CRDs, for example by generating them without descriptions";
+            let finding = Finding::new(Code::LimitExceeded, message, hint);
+            return Err(place.locate(&FieldPath::default(), finding).into());
+        }
+    }
+    Ok(())
+}
+
+/// For an object that is all values.
 fn copies_of(kind: &str) -> u64 {
     match kind {
         kinds::CSV => COPIES_OF_CSV,
-        kinds::CRD => COPIES_OF_CRD,
+        kinds::CRD => COPIES_OF_SAVED_CRD,
         // Its steps are text, and are charged when they are read.
         "InstallPlan" => 1,
         _ => COPIES_OF_OTHERS,

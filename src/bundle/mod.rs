@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use budget::Budget;
+pub(crate) use budget::{Budget, refuse_large_schemas};
 pub use config_map::Encoding;
 pub(crate) use documents::Object;
 pub(crate) use loader::ConfigMapData;

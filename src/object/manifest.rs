@@ -9,6 +9,9 @@ use super::id::stated_api_version;
 use super::{Crd, Digest, Fields, ObjectId, Scope, Scopes, View, kinds, quantity_paths};
 use crate::yaml::{Node, json};
 
+/// The keys in a CRD's `spec` under which its schemas stand.
+pub(crate) const CRD_SCHEMA_KEYS: [&str; 2] = ["schema", "validation"];
+
 /// An object without `status` and `metadata.creationTimestamp`.
 ///
 /// Most bytes of a bundle are CRD schemas, which planning only copies. They are kept as canonical
@@ -55,7 +58,7 @@ impl Manifest {
         let mut outline = Map::new();
         for (key, member) in crd.entries() {
             let value = if key == "spec" {
-                member.to_value_without(&["schema", "validation"])
+                member.to_value_without(&CRD_SCHEMA_KEYS)
             } else {
                 member.to_value()
             };
@@ -93,6 +96,14 @@ impl Manifest {
                 }
             }
             None => {}
+        }
+    }
+
+    /// The JSON that [`Manifest::value`] and [`Manifest::view`] would have to parse.
+    pub fn unparsed_json(&self) -> &[u8] {
+        match &self.crd_spec_json {
+            Some(json) => json,
+            None => &[],
         }
     }
 

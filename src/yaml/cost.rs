@@ -10,48 +10,109 @@ use super::Node;
 const MAP_BYTES: u64 = 640;
 /// A value, with its share of its parent and the smallest allocation for its text.
 const VALUE_BYTES: u64 = 64;
-/// A step's manifest is JSON inside JSON, where one character can take up to seven bytes.
+/// Text is also copied into each buffer that it is written to, and those grow by doubling.
 const BYTES_PER_TEXT_BYTE: u64 = 3;
 /// Written as YAML or as indented JSON, each value is indented for each level above it.
 const BYTES_PER_LEVEL: u64 = 2;
+/// Shorter strings are not searched for characters that need an escape, which would slow reading.
+const LONG_TEXT_BYTES: usize = 1 << 10;
+/// The quotes, colon and comma around a key or value in JSON.
+const PUNCTUATION_BYTES: u64 = 4;
+
+/// What one copy of a value takes.
+#[derive(Default)]
+pub(crate) struct Cost {
+    /// The bytes of what becomes `serde_json::Value`s.
+    pub values: u64,
+    /// The bytes of what stays JSON text.
+    pub text: u64,
+}
 
 impl Node<'_> {
     /// The bytes that one copy of this value takes. Counting stops soon after `limit`.
     pub fn memory_cost(self, limit: u64) -> u64 {
-        let mut total = 0;
-        self.add_cost(0, limit, &mut total);
-        total
+        self.memory_cost_with_text(&[], limit).values
     }
 
-    fn add_cost(self, depth: u64, limit: u64, total: &mut u64) {
-        *total += VALUE_BYTES + depth * BYTES_PER_LEVEL;
-        if *total > limit {
+    /// The same, if all that stands under one of these keys is kept as JSON text.
+    pub fn memory_cost_with_text(self, text_keys: &[&str], limit: u64) -> Cost {
+        let mut meter = Meter {
+            text_keys,
+            limit,
+            cost: Cost::default(),
+        };
+        meter.add_value(self, 0);
+        meter.cost
+    }
+}
+
+struct Meter<'k> {
+    text_keys: &'k [&'k str],
+    limit: u64,
+    cost: Cost,
+}
+
+impl Meter<'_> {
+    fn add_value(&mut self, node: Node<'_>, depth: u64) {
+        self.cost.values += VALUE_BYTES + depth * BYTES_PER_LEVEL;
+        if self.cost.values > self.limit {
             return;
         }
-        if let Some(text) = self.as_str() {
-            *total += text_cost(text);
-        } else if self.is_map() {
-            *total += MAP_BYTES;
-            for (key, member) in self.entries() {
-                *total += VALUE_BYTES + text_cost(key);
-                member.add_cost(depth + 1, limit, total);
-            }
-        } else {
-            for item in self.items() {
-                item.add_cost(depth + 1, limit, total);
+        if let Some(text) = node.as_str() {
+            self.cost.values += escaped_length(text) * BYTES_PER_TEXT_BYTE;
+        }
+        if node.is_map() {
+            self.cost.values += MAP_BYTES;
+        }
+        for (key, member) in node.entries() {
+            self.cost.values += VALUE_BYTES + escaped_length(key) * BYTES_PER_TEXT_BYTE;
+            if self.text_keys.contains(&key) {
+                self.add_text(member);
+            } else {
+                self.add_value(member, depth + 1);
             }
         }
+        for item in node.items() {
+            self.add_value(item, depth + 1);
+        }
     }
+
+    fn add_text(&mut self, node: Node<'_>) {
+        self.cost.text += PUNCTUATION_BYTES;
+        if self.cost.text > self.limit {
+            return;
+        }
+        if let Some(text) = node.as_str() {
+            self.cost.text += escaped_length(text);
+            return;
+        }
+        for (key, member) in node.entries() {
+            self.cost.text += PUNCTUATION_BYTES + escaped_length(key);
+            self.add_text(member);
+        }
+        for item in node.items() {
+            self.add_text(item);
+        }
+    }
+}
+
+/// About the length of the text in JSON inside JSON, which is how a step holds its manifest.
+fn escaped_length(text: &str) -> u64 {
+    const BYTES_PER_ESCAPE: usize = 4;
+    let mut length = text.len();
+    if length >= LONG_TEXT_BYTES {
+        let escapes = text
+            .bytes()
+            .filter(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
+        length += escapes.count() * BYTES_PER_ESCAPE;
+    }
+    length as u64
 }
 
 /// The same estimate for JSON in a string, from its punctuation and without parsing it.
-pub(crate) fn json_text_cost(json: &str) -> u64 {
-    let bytes = json.as_bytes();
+pub(crate) fn json_text_cost(json: impl AsRef<[u8]>) -> u64 {
+    let bytes = json.as_ref();
     let maps = memchr::memchr_iter(b'{', bytes).count() as u64;
     let values = memchr::memchr3_iter(b'[', b',', b':', bytes).count() as u64;
-    maps * MAP_BYTES + values * VALUE_BYTES + text_cost(json)
-}
-
-fn text_cost(text: &str) -> u64 {
-    text.len() as u64 * BYTES_PER_TEXT_BYTE
+    maps * MAP_BYTES + values * VALUE_BYTES + bytes.len() as u64 * BYTES_PER_TEXT_BYTE
 }

@@ -12,7 +12,7 @@ mod string;
 use std::io::Write;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Number, Value};
 
 pub(crate) use string::{for_terminal, write_string};
@@ -32,9 +32,23 @@ pub(crate) fn text_of(write: impl FnOnce(&mut Vec<u8>)) -> String {
 
 /// Indented JSON for people to read, with sorted keys and a final newline.
 pub(crate) fn to_pretty(value: &Value) -> String {
-    let mut sorted = value.clone();
-    sorted.sort_all_objects();
-    for_terminal(format!("{sorted:#}\n"))
+    // Values always serialise.
+    let text = serde_json::to_string_pretty(&WithSortedKeys(value)).unwrap_or_default();
+    for_terminal(text + "\n")
+}
+
+/// Serialises a value with sorted keys, without making a sorted copy of it.
+struct WithSortedKeys<'v>(&'v Value);
+
+impl Serialize for WithSortedKeys<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => serializer.collect_seq(items.iter().map(WithSortedKeys)),
+            Value::Object(map) => serializer
+                .collect_map(sorted(map).map(|(key, member)| (key, WithSortedKeys(member)))),
+            scalar => scalar.serialize(serializer),
+        }
+    }
 }
 
 /// The length of [`to_string`]'s text, without writing it.
