@@ -136,6 +136,8 @@ fn is_from_a_cluster(install_plan: &Value) -> bool {
 
 /// The objects of a YAML or JSON file, with each List replaced by its items.
 struct ObjectFile {
+    /// What is left for the manifests and the bundles that the objects hold as text.
+    budget: Budget,
     label: String,
     objects: Vec<(Value, Place)>,
     /// By the number of each document that [`export`] wrote, the fingerprint that it states.
@@ -162,6 +164,7 @@ impl ObjectFile {
         Ok(Self {
             label,
             objects,
+            budget,
             exported: exported_fingerprints(&tree),
         })
     }
@@ -171,7 +174,7 @@ impl ObjectFile {
         kinds.any(|kind| kind == "InstallPlan" || kind == snapshot::KIND)
     }
 
-    fn bundles(&self, source: &Path) -> Result<Vec<Bundle>, Error> {
+    fn bundles(mut self, source: &Path) -> Result<Vec<Bundle>, Error> {
         if self.has_plans() {
             return Err(self.not_a_bundle(source).in_file(&self.label).into());
         }
@@ -179,7 +182,11 @@ impl ObjectFile {
         for (object, place) in &self.objects {
             if config_map::holds_a_bundle(object) {
                 let data = config_map::read(object, place, ReadAs::Bundle);
-                bundles.push(data.and_then(Bundle::parse));
+                let bundle = data.and_then(Bundle::parse);
+                if let Ok(bundle) = &bundle {
+                    self.budget.charge_bundle(bundle, place)?;
+                }
+                bundles.push(bundle);
             }
         }
         if bundles.is_empty() {
@@ -198,7 +205,7 @@ impl ObjectFile {
         source::wrong_path(source, message)
     }
 
-    fn plans(self, filter: PlanFilter) -> Result<Vec<Plan>, Error> {
+    fn plans(mut self, filter: PlanFilter) -> Result<Vec<Plan>, Error> {
         let mut config_maps = Vec::new();
         let mut saved_plans = Vec::new();
         for (object, place) in self.objects {
@@ -220,6 +227,8 @@ impl ObjectFile {
             if object["kind"] == snapshot::KIND {
                 plans.push(snapshot::read(object, &place));
             } else if counts {
+                self.budget
+                    .charge_steps(object["status"]["plan"].items(), &place)?;
                 let exported = self.exported.get(&place.document).map(String::as_str);
                 plans.push(read_install_plan(&object, &place, &config_maps, exported));
             }

@@ -6,14 +6,16 @@
 
 use serde_json::Value;
 
+use super::Bundle;
 use crate::finding::{Code, Error, File, Finding, Place};
 use crate::object::{CRD_SCHEMA_KEYS, FieldPath, Fields, Manifest, kinds};
+use crate::source::MAX_BUNDLE_BYTES;
 use crate::yaml::{Node, Tree, json_text_cost};
 
 const BUDGET_BYTES: u64 = 400 << 20;
 /// A file of plans holds any number of bundles, and must open for as long as it is stored. So a
 /// large one may cost this many times its size, which real content stays well below.
-const BUDGET_PER_STORED_BYTE: u64 = 48;
+const BUDGET_PER_STORED_BYTE: u64 = 64;
 
 const COPIES_OF_CSV: u64 = 14;
 const COPIES_OF_OTHERS: u64 = 9;
@@ -31,6 +33,8 @@ const BYTES_PER_PERMISSION: u64 = 96 << 10;
 pub(crate) struct Budget {
     total: u64,
     left: u64,
+    /// The text of the bundles that have been unpacked from ConfigMaps.
+    unpacked_bytes: u64,
 }
 
 impl Budget {
@@ -44,7 +48,11 @@ impl Budget {
     }
 
     fn of(total: u64) -> Self {
-        Self { total, left: total }
+        Self {
+            total,
+            left: total,
+            unpacked_bytes: 0,
+        }
     }
 
     /// What has been charged so far.
@@ -83,7 +91,22 @@ impl Budget {
         Ok(())
     }
 
-    pub fn charge(&mut self, cost: u64, place: &Place) -> Result<(), Error> {
+    /// Charges for one of the bundles that a file's ConfigMaps hold. They may be compressed, so
+    /// their text counts as part of the file's size.
+    pub fn charge_bundle(&mut self, bundle: &Bundle, place: &Place) -> Result<(), Error> {
+        let mut bytes = 0;
+        for item in bundle.0.data.items.values() {
+            bytes += item.file.bytes().len() as u64;
+        }
+        self.unpacked_bytes += bytes;
+        if self.unpacked_bytes > MAX_BUNDLE_BYTES {
+            return self.charge(u64::MAX, place);
+        }
+        let allowance = bytes * BUDGET_PER_STORED_BYTE;
+        self.charge(bundle.0.memory_cost.saturating_sub(allowance), place)
+    }
+
+    fn charge(&mut self, cost: u64, place: &Place) -> Result<(), Error> {
         if self.take(cost) {
             return Ok(());
         }

@@ -9,7 +9,9 @@ use crate::bundle::Bundle;
 use crate::diff::paired_releases;
 use crate::finding::{self, Code, Error, Finding};
 use crate::object::{FieldPath, PackageName};
-use crate::plan::{BundleSteps, Holder, InstalledState, Plan, Planner, stages};
+use crate::plan::{
+    BundleSteps, Holder, InstalledState, Plan, Planner, refuse_large_schemas, stages,
+};
 
 /// Runs every rule over bundles, as they would be planned.
 ///
@@ -79,6 +81,9 @@ impl Checker {
             let hint = "check a plan that installs a bundle";
             return vec![Finding::new(Code::SavedPlanInvalid, message, hint)];
         }
+        if let Err(error) = refuse_large_packages(&given, installed) {
+            return error.findings().to_vec();
+        }
         let mut options = self.planner.options().clone();
         options.target = plan.target.clone();
         let mut findings = settled_conflicts(plan);
@@ -145,6 +150,7 @@ impl Checker {
         let options = self.planner.options();
         let selected = self.planner.select(bundles.iter().copied(), installed)?;
         let given = stages::build_steps(options, &selected)?;
+        refuse_large_packages(&given, installed)?;
         let namespace = options.target.namespace.as_str();
         let reported = RefCell::new(Vec::new());
         let neighbours = Neighbours::new(&given, installed, namespace);
@@ -166,6 +172,18 @@ impl Checker {
         findings.extend_from_slice(plan.warnings());
         Ok(())
     }
+}
+
+/// The rules parse the schemas of the given packages, and of the installed ones that they upgrade.
+fn refuse_large_packages(given: &[BundleSteps], installed: &InstalledState) -> Result<(), Error> {
+    let old_versions = installed
+        .packages
+        .values()
+        .filter_map(|package| package.steps.as_deref());
+    for package in given.iter().chain(old_versions) {
+        refuse_large_schemas(&package.steps)?;
+    }
+    Ok(())
 }
 
 fn run_rules(subject: &Subject<'_>, installed: &InstalledState) {

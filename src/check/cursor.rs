@@ -253,7 +253,9 @@ impl<'c> Cursor<'c> {
 
     /// Reports a name that breaks the rule. An empty one passes.
     pub fn named(&self, rule: NameRule) {
-        if !self.text().is_empty() {
+        // A snapshot's Secret has a digest in place of most values.
+        let is_hidden = self.step.redacted && secret::is_digest(self.value);
+        if !self.text().is_empty() && !is_hidden {
             self.judge_name("is", self.text(), rule);
         }
     }

@@ -175,7 +175,8 @@ codes! {
             severity: Error,
             summary: "The input is past a limit.",
             explanation: "The limits are 64 MiB a file, also after aliases, 256 MiB and 10,000 \
-                files a bundle, and 200 levels of nesting. Real bundles are far smaller.",
+                files a bundle, 200 levels of nesting, and 400 MiB of memory for the values of one \
+                input. Real bundles are far smaller.",
         }
         CorruptArchive {
             name: "corrupt-archive",

@@ -179,7 +179,7 @@ fn digest_of(value: &Value) -> Value {
     Digest::of(json::to_string(value)).to_string().into()
 }
 
-fn is_digest(value: &Value) -> bool {
+pub(crate) fn is_digest(value: &Value) -> bool {
     value.text().parse::<Digest>().is_ok()
 }
 

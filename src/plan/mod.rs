@@ -27,7 +27,7 @@ pub(crate) mod snapshot;
 pub(crate) mod stages;
 mod step;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(crate) use bundle_steps::BundleSteps;
@@ -43,9 +43,10 @@ pub(crate) use options::{
 pub use planner::Planner;
 pub(crate) use release::Release;
 pub(crate) use selected::Selected;
+pub(crate) use step::refuse_large_schemas;
 pub use step::{Origin, Step};
 
-use crate::finding::Finding;
+use crate::finding::{Error, Finding};
 use crate::graph::Graph;
 use crate::object::{CsvName, ObjectId, PackageName};
 
@@ -165,6 +166,18 @@ impl Plan {
     /// Whether packages wanted different content for an object. It also holds once it is read back.
     pub(crate) fn had_conflicts(&self) -> bool {
         self.conflict_summary.is_some() || self.steps.iter().any(|step| !step.losers.is_empty())
+    }
+
+    /// Fails if a package's CRDs would take too much memory to be checked, compared or applied.
+    pub(crate) fn refuse_large_schemas(&self) -> Result<(), Error> {
+        let mut by_package = BTreeMap::<&PackageName, Vec<&Step>>::new();
+        for step in &self.steps {
+            by_package.entry(step.package()).or_default().push(step);
+        }
+        for steps in by_package.into_values() {
+            step::refuse_large_schemas(steps)?;
+        }
+        Ok(())
     }
 
     /// Whether it was read from a snapshot, whose Secrets have digests for values.

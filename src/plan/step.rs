@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{CatalogSource, rbac};
-use crate::finding::{Code, Finding, Place};
+use crate::finding::{Code, Error, Finding, Place};
 use crate::object::{
     CsvName, Digest, FieldPath, Fields, Manifest, ObjectId, PackageName, Scopes, View, kinds,
     quantity_paths, split_api_version,
@@ -212,6 +212,13 @@ impl Step {
         quantity_paths::normalise(&mut theirs);
         ours == theirs
     }
+}
+
+/// Fails if the CRDs among one package's steps would take too much memory once they are parsed.
+pub(crate) fn refuse_large_schemas<'s>(
+    steps: impl IntoIterator<Item = &'s Step>,
+) -> Result<(), Error> {
+    crate::bundle::refuse_large_schemas(steps.into_iter().map(|step| (&*step.body, &step.place)))
 }
 
 /// Leaves out the manifest, which may be a Secret.

@@ -1,5 +1,6 @@
 //! Behaviour that needs no server, through the library's public API and the binary.
 
+mod budget;
 mod catalogs;
 mod conflicts;
 mod dependencies;

@@ -31,6 +31,8 @@ pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
         BundlesOrPlan::Plan(plan) => *plan,
     };
 
+    old.refuse_large_schemas()?;
+    new.refuse_large_schemas()?;
     let diff = diff_with_flags(&old, &new);
     terminal::show(&render::diff::draw(&old, &new, &diff, &args.shown))?;
     Ok(Exit::no_if(args.exit_code && !diff.is_empty()))

@@ -168,13 +168,15 @@ impl Planning<'_> {
     fn plan_against(&self, installed: &InstalledState) -> Result<Plan, Error> {
         let mut options = self.planner.options().clone();
         options.take_over = self.force;
-        match self.input {
-            Input::Plan(plan) => Ok(stages::plan_again(&options, plan, installed)?),
+        let plan = match self.input {
+            Input::Plan(plan) => stages::plan_again(&options, plan, installed)?,
             Input::Bundles(bundles) => {
                 let selected = self.planner.select(bundles, installed)?;
-                Ok(stages::plan(&options, &selected, installed)?)
+                stages::plan(&options, &selected, installed)?
             }
-        }
+        };
+        plan.refuse_large_schemas()?;
+        Ok(plan)
     }
 
     async fn find_rivals(&self, plan: &Plan) -> Result<Vec<Rival>, Error> {

@@ -65,6 +65,7 @@ fn verify_one(args: &Verify) -> Result<Comparison, Failure> {
     if live_name(snapshot).is_some() {
         let live = read_plan(args, snapshot)?;
         let plan = args.bundles.plan_for(&live.target)?;
+        plan.refuse_large_schemas()?;
         return Ok(compare(args, &plan, Some(&live), snapshot));
     }
     let plan = args.bundles.plan()?;
@@ -179,6 +180,7 @@ fn compare_and_update(
     saved: Option<&Plan>,
     snapshot: &Path,
 ) -> Result<Comparison, Failure> {
+    plan.refuse_large_schemas()?;
     let mut comparison = compare(args, plan, saved, snapshot);
     if args.update && comparison.state != SnapshotState::UpToDate {
         update::write(plan, snapshot, &args.snapshot)?;
