@@ -109,6 +109,8 @@ pub enum ErrorKind {
     Refused,
     /// Time ran out.
     TimedOut,
+    /// A Subscription manages the package, so its plans are OLM's to make.
+    Subscribed,
 }
 
 impl Error {
@@ -181,10 +183,7 @@ impl Error {
             Self::Unreachable(_) => &[Setting::Kubeconfig, Setting::Context],
             Self::OlmMissing(_) => &[Setting::Context],
             Self::Rejected { code: 404, .. } => &[Setting::Namespace, Setting::CatalogNamespace],
-            Self::Refused {
-                kind: ErrorKind::PlanFailed | ErrorKind::CsvGone,
-                ..
-            } => &[Setting::Retry],
+            Self::Refused { hint, .. } if hint == super::status::RETRY_HINT => &[Setting::Retry],
             Self::TimedOut(_) => &[Setting::Timeout],
             _ => &[],
         }
@@ -237,8 +236,11 @@ impl Error {
         Self::rejected(400, cause.to_string()).with_source(cause)
     }
 
-    /// Fails for a plan that was read from a snapshot.
+    /// Fails for a plan that was read from a snapshot, or from a file that says something else.
     pub(super) fn unless_runnable(plan: &crate::Plan) -> Result<(), Self> {
+        if let Some(finding) = plan.reservation() {
+            return Err(Self::refused(&finding.message, &finding.hint));
+        }
         if plan.lacks_secrets() {
             let message = "a snapshot holds no Secret values, and cannot be run";
             let error = Self::refused(message, "give the bundle itself");

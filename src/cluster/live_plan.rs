@@ -7,16 +7,28 @@ use super::api::{Api, Collection};
 use super::{Cluster, Error, ErrorKind, InstallPlan, install_plan};
 use crate::finding::Place;
 use crate::object::Fields;
-use crate::plan::{Plan, saved};
+use crate::plan::saved::{self, Reading};
+use crate::plan::{Plan, Target};
 
 impl Cluster {
     /// Reads an InstallPlan, ours or OLM's own, with the ConfigMaps that it refers to. The
     /// fingerprint is computed from the steps, and no annotation is trusted.
     pub async fn live_plan(&self, namespace: &str, name: &str) -> Result<Plan, Error> {
+        let steps = self.live_steps(namespace, name).await?;
+        Ok(steps.reading.into_plan()?)
+    }
+
+    /// Where an InstallPlan installs and from which catalog, even if its steps are misleading.
+    pub(crate) async fn live_target(&self, namespace: &str, name: &str) -> Result<Target, Error> {
+        let steps = self.live_steps(namespace, name).await?;
+        Ok(steps.reading.plan.target)
+    }
+
+    async fn live_steps(&self, namespace: &str, name: &str) -> Result<LiveSteps, Error> {
         let api = self.api();
         let install_plans = InstallPlans::discover(&api, namespace).await?;
         let live = install_plans.get_with_steps(name).await?;
-        live.to_plan(&api).await
+        live.read_steps(&api).await
     }
 }
 
@@ -69,9 +81,15 @@ pub(super) struct LiveInstallPlan {
     pub json: Value,
 }
 
+/// The steps of a [`LiveInstallPlan`], and the ConfigMaps that they were read from.
+pub(super) struct LiveSteps {
+    pub reading: Reading,
+    pub config_maps: Vec<(Value, Place)>,
+}
+
 impl LiveInstallPlan {
     /// Fetches the ConfigMaps that the steps refer to, and reads the steps as OLM would.
-    pub async fn to_plan(&self, api: &Api) -> Result<Plan, Error> {
+    pub async fn read_steps(&self, api: &Api) -> Result<LiveSteps, Error> {
         let mut config_maps = Vec::new();
         for (namespace, name) in saved::referenced_config_maps(&self.json) {
             let collection = Collection::config_maps(Some(&namespace));
@@ -81,7 +99,11 @@ impl LiveInstallPlan {
         }
         let name = self.json["metadata"]["name"].text();
         let place = Place::named(&format!("installplans[{name}]"));
-        Ok(saved::read(&self.json, &place, &config_maps)?)
+        let reading = saved::read_entries(&self.json, &place, &config_maps)?;
+        Ok(LiveSteps {
+            reading,
+            config_maps,
+        })
     }
 }
 

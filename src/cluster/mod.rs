@@ -11,6 +11,7 @@
 //! | [`wait`](Cluster::wait) | follows the InstallPlan to its end |
 //! | [`live_plan`](Cluster::live_plan) | reads an InstallPlan back into a [`Plan`] |
 //! | [`approve`](Cluster::approve) | approves an InstallPlan if it is the one that was reviewed |
+//! | [`approve_reviewed`](Cluster::approve_reviewed) | the same, given the whole reviewed plan |
 //! | [`apply`](Cluster::apply) | runs the steps itself, without OLM |
 //!
 //! ```no_run
@@ -40,6 +41,7 @@ mod export;
 mod install_plan;
 mod live;
 mod live_plan;
+mod objections;
 mod phase;
 mod schema;
 mod status;

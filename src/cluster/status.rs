@@ -3,9 +3,45 @@
 use serde_json::Value;
 
 use super::live_plan::{self, InstallPlans};
-use super::{Cluster, Error, ErrorKind, InstallPlanStatus, InstallPlanStep, Phase, StepStatus};
+use super::{
+    Cluster, Error, ErrorKind, InstallPlan, InstallPlanStatus, InstallPlanStep, Phase, StepStatus,
+};
+use crate::plan::document::FINGERPRINT;
 
 pub(super) const RETRY_HINT: &str = "remove the cause, and submit again with retry turned on";
+
+/// Who made an InstallPlan, and so who can make it again.
+#[derive(Clone, Copy)]
+enum Author {
+    Submit,
+    Olm,
+}
+
+impl Author {
+    fn of(install_plan: &InstallPlan) -> Self {
+        let metadata = &install_plan.metadata;
+        let mut owners = metadata.owner_references.iter().flatten();
+        let has_subscription = owners.any(|owner| owner.kind == "Subscription");
+        let mut annotations = metadata.annotations.iter().flatten();
+        let has_fingerprint = annotations.any(|(key, _)| key == FINGERPRINT);
+        if has_fingerprint && !has_subscription {
+            Self::Submit
+        } else {
+            Self::Olm
+        }
+    }
+
+    fn hint_after_failure(self) -> &'static str {
+        match self {
+            Self::Submit => RETRY_HINT,
+            // OLM plans nothing for a Subscription whose current CSV exists.
+            Self::Olm => {
+                "remove the cause, then delete this InstallPlan and the CSVs that it has created, \
+                 so that OLM makes a new plan for the Subscription"
+            }
+        }
+    }
+}
 
 impl Cluster {
     /// Reads the status of an InstallPlan. It neither writes nor waits, so it suits a reconciler.
@@ -40,6 +76,7 @@ impl Cluster {
         let mut follower = Follower {
             name,
             progress,
+            author: None,
             last_seen: InstallPlanStatus::default(),
         };
         let ending = api
@@ -55,6 +92,8 @@ impl Cluster {
 struct Follower<'n, F> {
     name: &'n str,
     progress: F,
+    /// `None` until the plan has been seen.
+    author: Option<Author>,
     last_seen: InstallPlanStatus,
 }
 
@@ -64,15 +103,18 @@ impl<F: FnMut(&str, &str)> Follower<'_, F> {
         let Some(live) = live else {
             return Some(Err(self.deleted()));
         };
-        let status = match live_plan::decode(live) {
-            Ok(install_plan) => install_plan.status,
+        let install_plan = match live_plan::decode(live) {
+            Ok(install_plan) => install_plan,
             Err(error) => return Some(Err(error)),
         };
+        let author = Author::of(&install_plan);
+        self.author = Some(author);
+        let status = install_plan.status;
         self.report_changed_steps(&status.steps);
         self.last_seen = status;
         match self.last_seen.phase {
             Phase::Complete => Some(Ok(())),
-            Phase::Failed => Some(Err(self.failed())),
+            Phase::Failed => Some(Err(self.failed(author))),
             _ => None,
         }
     }
@@ -89,17 +131,21 @@ impl<F: FnMut(&str, &str)> Follower<'_, F> {
 
     fn deleted(&self) -> Error {
         let message = format!("the plan {} was deleted", self.name);
-        let hint = "submit it again; OLM keeps only five plans in a namespace";
+        let hint = match self.author {
+            Some(Author::Submit) => "submit it again; OLM keeps only five plans in a namespace",
+            Some(Author::Olm) => "see whether the Subscription's status names a newer InstallPlan",
+            None => "check its name and namespace; OLM keeps only five plans in a namespace",
+        };
         Error::refused(message, hint).with_kind(ErrorKind::NotFound)
     }
 
-    fn failed(&self) -> Error {
+    fn failed(&self, author: Author) -> Error {
         let message = format!(
             "the plan {} failed: {}",
             self.name,
             self.last_seen.describe()
         );
-        Error::refused(message, RETRY_HINT).with_kind(ErrorKind::PlanFailed)
+        Error::refused(message, author.hint_after_failure()).with_kind(ErrorKind::PlanFailed)
     }
 
     fn timed_out(&self) -> Error {
@@ -113,10 +159,11 @@ impl<F: FnMut(&str, &str)> Follower<'_, F> {
 }
 
 /// The error for a plan that had failed before the operation began.
-pub(super) fn has_failed(name: &str, status: &InstallPlanStatus) -> Error {
-    let cause = status.describe();
+pub(super) fn has_failed(name: &str, install_plan: &InstallPlan) -> Error {
+    let cause = install_plan.status.describe();
+    let hint = Author::of(install_plan).hint_after_failure();
     let message = format!("the plan {name} has failed, and never runs again: {cause}");
-    Error::refused(message, RETRY_HINT).with_kind(ErrorKind::PlanFailed)
+    Error::refused(message, hint).with_kind(ErrorKind::PlanFailed)
 }
 
 impl InstallPlanStatus {

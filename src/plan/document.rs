@@ -181,8 +181,17 @@ impl Plan {
             },
             "status": {"phase": phase, "catalogSources": catalog_sources},
         });
-        let steps = self.steps.iter().map(|step| step_entry(step, references));
-        plan["status"]["plan"] = steps.collect();
+        let mut entries = Vec::new();
+        for step in &self.steps {
+            entries.push(step_entry(step, references));
+            for csv in &step.handling.repeated_for {
+                // A reference is good only for the CSV whose bundle it names.
+                let mut repeat = step_entry(step, &References::default());
+                repeat["resolving"] = csv.as_str().into();
+                entries.push(repeat);
+            }
+        }
+        plan["status"]["plan"] = entries.into();
         if let Some(message) = &self.conflict_summary {
             plan["status"]["conditions"] = json!([{
                 "type": CONFLICTED,
@@ -223,6 +232,13 @@ fn step_entry(step: &Step, references: &References<'_>) -> Value {
             "name": id.name,
         },
     });
+    if step.handling.is_optional {
+        entry["optional"] = true.into();
+    }
+    if step.handling.copies_pull_secret {
+        entry["resource"]["kind"] = "Secret".into();
+        return entry;
+    }
     let manifest = match references.for_step(step) {
         Some(reference) => reference.clone(),
         None => step.body.to_json(),

@@ -12,7 +12,7 @@ use super::{Step, Target};
 use crate::finding::{Code, Error, Finding};
 use crate::object::{Digest, Encoder};
 
-/// A SHA-256 of what a plan does, whatever the spelling of its bundles.
+/// A SHA-256 of a plan's steps, whatever the spelling of its bundles.
 ///
 /// ```
 /// let text = format!("sha256:{}", "ab".repeat(32));

@@ -14,7 +14,7 @@ use super::dependencies::{self, GraphInput};
 use super::pruning::{self, Wanted};
 use super::{
     Approval, Conflict, InstalledState, Plan, PlanOptions, PruneOptions, Release, Selected, Step,
-    Target, conflict, fingerprint, order,
+    Target, conflict, fingerprint, order, saved,
 };
 use crate::bundle::Bundle;
 use crate::finding::{self, Error};
@@ -93,6 +93,7 @@ pub(crate) fn plan_again(
     plan: &Plan,
     installed: &InstalledState,
 ) -> Result<Plan, Error> {
+    saved::refuse_what_only_olm_runs(plan)?;
     let mut options = options.clone();
     options.target = plan.target.clone();
     let names: Vec<_> = plan.releases.iter().map(|each| &each.package).collect();

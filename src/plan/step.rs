@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::saved::handling::Handling;
 use super::{CatalogSource, rbac};
 use crate::finding::{Code, Error, Finding, Place};
 use crate::object::{
@@ -78,6 +79,8 @@ pub struct Step {
     pub(crate) rebuildable: bool,
     /// Whether it is a snapshot's Secret, whose values are digests.
     pub(crate) redacted: bool,
+    /// What a saved step asks of OLM beyond its manifest.
+    pub(crate) handling: Handling,
 }
 
 /// Whom a step is for. All steps of one bundle have the same.
@@ -103,6 +106,7 @@ impl Step {
             losers: Vec::new(),
             rebuildable: false,
             redacted: false,
+            handling: Handling::default(),
         }
     }
 

@@ -95,7 +95,8 @@ fn a_plan_of_olms_own_is_resolved_and_reordered() {
     let mut plan = list["items"][1].clone();
     plan["metadata"] = json!({"name": "install-x7k2p"});
     let steps = plan["status"]["plan"].as_array_mut().unwrap();
-    steps.reverse();
+    // OLM, too, puts the CSV before what it owns.
+    steps[1..].reverse();
     steps.push(steps[0].clone());
     space.server.create(&space.path("installplans"), &plan);
     space.server.patch(

@@ -3,6 +3,8 @@
 mod agreement;
 mod apply;
 mod approve;
+mod approve_fields;
+mod approve_property;
 mod connection;
 mod corpus;
 mod events;
@@ -11,6 +13,7 @@ mod history;
 mod keeping;
 mod library;
 mod live_inputs;
+mod olm_model;
 mod pruning;
 mod replies;
 mod sequences;

@@ -18,6 +18,7 @@ mod output;
 mod reading;
 mod rules;
 mod saved;
+mod saved_edits;
 mod secrets;
 mod steps;
 #[path = "../support/mod.rs"]

@@ -2,7 +2,7 @@
 
 use crate::cluster::api::{Api, Collection};
 use crate::cluster::live_plan::LiveInstallPlan;
-use crate::cluster::{Error, ErrorKind, csvs};
+use crate::cluster::{Error, ErrorKind, csvs, objections};
 use crate::object::{CsvName, Fields, kinds};
 use crate::plan::Plan;
 use crate::plan::document::FINGERPRINT;
@@ -32,14 +32,18 @@ pub(super) async fn refuse_another_plan(
     if status.steps.is_empty() || status.phase.is_terminal() {
         return Ok(());
     }
-    let actual = match live.to_plan(api).await {
-        Ok(actual) => actual.fingerprint(),
+    let steps = match live.read_steps(api).await {
+        Ok(steps) => steps,
         Err(Error::Plan(cause)) => return Err(unreadable_steps(plan, cause)),
         Err(error) => return Err(error),
     };
+    let actual = steps.reading.plan.fingerprint();
     if actual != plan.fingerprint() {
         let difference = format!("edited steps, whose fingerprint is {actual}");
         return Err(plan_differs(plan, &difference));
+    }
+    if let Some(objection) = objections::first(api, live, &steps, Some(plan)).await? {
+        return Err(plan_differs(plan, &format!("edited steps: {objection}")));
     }
     Ok(())
 }
@@ -92,10 +96,14 @@ pub(super) async fn missing_csv(api: &Api, plan: &Plan) -> Result<Option<CsvName
     Ok(None)
 }
 
+pub(in crate::cluster) fn operator_groups(namespace: &str) -> Collection {
+    let api_version = format!("{}/v1", kinds::OLM);
+    Collection::new(&api_version, Some(namespace), "operatorgroups")
+}
+
 /// OLM runs a plan only in a namespace that has exactly one OperatorGroup.
 pub(super) async fn operator_group_warning(api: &Api, namespace: &str) -> Option<String> {
-    let api_version = format!("{}/v1", kinds::OLM);
-    let collection = Collection::new(&api_version, Some(namespace), "operatorgroups");
+    let collection = operator_groups(namespace);
     let count = api.list(&collection, "").await.map(|groups| groups.len());
     match count {
         Ok(1) => None,

@@ -2,20 +2,22 @@
 //!
 //! An InstallPlan is named after its fingerprint, so concurrent and repeated runs all create the
 //! same object. [`Submitter::attempt`] reads that object and decides what is left to do. `checks`
-//! refuses what OLM would get wrong, `config_maps` stores the bundles that steps refer to, and
-//! `options` adds the caller's labels and owners.
+//! and `subscriptions` refuse what OLM would get wrong, `config_maps` stores the bundles that steps
+//! refer to, and `options` adds the caller's labels and owners.
 //!
 //! Every write is guarded. A run that loses a race gets a conflict, and starts another attempt.
 
 mod checks;
 mod config_maps;
 mod options;
+mod subscriptions;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(super) use checks::operator_groups;
 pub use options::SubmitOptions;
 
 use super::api::Api;
@@ -79,6 +81,9 @@ impl Cluster {
     /// after a crash.
     ///
     /// Steps are inline where that fits, and by reference otherwise.
+    ///
+    /// A package that a Subscription in the namespace manages is refused, with
+    /// [`ErrorKind::Subscribed`]. Without the right to list Subscriptions there is a warning.
     pub async fn submit(&self, plan: &Plan) -> Result<Submission, Error> {
         self.submit_with(plan, &SubmitOptions::new()).await
     }
@@ -101,10 +106,12 @@ impl Cluster {
             options,
             may_replace: self.retry,
         };
+        let subscription_warning = subscriptions::refuse_managed_package(&api, plan).await?;
         let mut submission = api.until_no_conflict(|| submitter.attempt()).await?;
         if submission.state != SubmitState::Complete {
             let warning = checks::operator_group_warning(&api, plan.namespace()).await;
             submission.warnings.extend(warning);
+            submission.warnings.extend(subscription_warning);
         }
         Ok(submission)
     }
@@ -149,7 +156,7 @@ impl Submitter<'_> {
         match live.typed.status.phase {
             Phase::None => self.finish(live).await,
             Phase::Failed if self.may_replace => self.replace(live).await,
-            Phase::Failed => Err(status::has_failed(&name, &live.typed.status)),
+            Phase::Failed => Err(status::has_failed(&name, &live.typed)),
             Phase::Complete => match checks::missing_csv(self.api, self.plan).await? {
                 None => self.keep(live, SubmitState::Complete).await,
                 Some(_) if self.may_replace => self.replace(live).await,

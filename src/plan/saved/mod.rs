@@ -1,24 +1,34 @@
 //! Reads an InstallPlan back, ours or OLM's own, and works out again what it would do.
 //!
-//! Each entry of `status.plan` becomes a step: [`steps`] reads an inline one, and [`reference`]
-//! rebuilds one from its bundle's ConfigMap as OLM would. The steps are then ordered and hashed
-//! like those of a new plan, so the fingerprint never comes from an annotation.
+//! Each entry of `status.plan` becomes a step: [`entry`] reads it, and [`reference`] rebuilds one
+//! from its bundle's ConfigMap as OLM would. The steps are then ordered and hashed like those of a
+//! new plan, so the fingerprint never comes from an annotation.
+//!
+//! An entry can ask more of OLM than a fingerprint covers. What a genuine plan may ask is kept as
+//! the step's [`handling`]. Anything else is a finding: an error if the plan would mislead every
+//! reader, and a warning if it can be compared but must not be run or approved.
 
+mod course;
+mod entry;
+pub(crate) mod handling;
+mod json_text;
+mod properties_text;
 mod reference;
 pub(super) mod steps;
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::document::{CONFLICTED, FINGERPRINT, SHARED};
 use super::{Approval, CatalogSource, Plan, Step, Target, sharing, stages};
-use crate::finding::{Code, Error, Finding, Place};
+use crate::finding::{Code, Error, Finding, Place, Severity};
 use crate::object::{Fields, ObjectId, path};
 use crate::yaml::json;
+use course::RunOrder;
+use entry::{Entry, Reader};
 use reference::{Rebuilder, Reference};
 
 impl Plan {
@@ -50,10 +60,36 @@ impl Plan {
         }
         read_verified(&install_plan, &place, &placed)
     }
+
+    /// Why the InstallPlan that this was read from would not do what these steps do.
+    pub(crate) fn reservation(&self) -> Option<&Finding> {
+        let mut findings = self.warnings.iter();
+        findings.find(|finding| finding.code == Code::SavedPlanInvalid)
+    }
 }
 
 fn to_json(object: &impl Serialize, place: &Place) -> Result<Value, Error> {
     serde_json::to_value(object).map_err(|error| invalid(place, format!("it is not JSON: {error}")))
+}
+
+/// An InstallPlan that was read, before it is known to be sound.
+pub(crate) struct Reading {
+    /// Its warnings can hold errors.
+    pub plan: Plan,
+    /// The object of each entry, in the order of the entries.
+    listed: Vec<ObjectId>,
+}
+
+impl Reading {
+    /// Fails if OLM would read the entries in another way than the plan shows.
+    pub fn into_plan(self) -> Result<Plan, Error> {
+        Error::if_any(&self.plan.warnings)?;
+        Ok(self.plan)
+    }
+
+    pub fn run_order(&self) -> RunOrder<'_> {
+        RunOrder::new(&self.plan, &self.listed)
+    }
 }
 
 /// Trusts no annotation: the fingerprint is that of the steps.
@@ -62,18 +98,42 @@ pub(crate) fn read(
     place: &Place,
     config_maps: &[(Value, Place)],
 ) -> Result<Plan, Error> {
+    read_entries(install_plan, place, config_maps)?.into_plan()
+}
+
+/// Like [`read`], but leaves it to the caller to report entries that are misleading.
+pub(crate) fn read_entries(
+    install_plan: &Value,
+    place: &Place,
+    config_maps: &[(Value, Place)],
+) -> Result<Reading, Error> {
     let namespace = install_plan["metadata"]["namespace"].text();
-    let entries = install_plan["status"]["plan"].items();
+    let mut entries = Vec::new();
+    for (index, value) in install_plan["status"]["plan"].items().iter().enumerate() {
+        let place = place.below(&path!["status", "plan", index]);
+        entries.push(Entry { value, place });
+    }
     if entries.is_empty() || namespace.is_empty() {
         let message =
             "the InstallPlan is cut short or unfinished: it lacks its steps or its namespace";
         return Err(invalid(&place.below(&path!["status"]), message));
     }
-    let mut rebuilder = Rebuilder::new(namespace, config_maps);
-    let mut steps = read_steps(entries, namespace, place, &mut rebuilder)?;
+    let mut reader = Reader {
+        namespace,
+        rebuilder: Rebuilder::new(namespace, config_maps),
+        findings: Vec::new(),
+    };
+    let mut listed = Vec::new();
+    let mut steps = IndexMap::new();
+    for entry in &entries {
+        let step = reader.read_step(entry)?;
+        listed.push(step.object().clone());
+        add_step(&mut steps, step, entry, &mut reader.findings)?;
+    }
+    let mut steps: Vec<Step> = steps.into_values().collect();
     let mut releases = steps::assign_packages(&mut steps);
     for release in &mut releases {
-        release.bundle = rebuilder.bundle_of(release.name());
+        release.bundle = reader.rebuilder.bundle_of(release.name());
     }
     let shared = install_plan["metadata"]["annotations"][SHARED].text();
     let shared = json::read_object(shared).unwrap_or_default();
@@ -88,11 +148,16 @@ pub(crate) fn read(
         Approval::Automatic
     };
     // A repeated step can come from another catalog, so the entries count and not the steps.
-    let sources: Vec<CatalogSource> = entries.iter().map(source_of).collect();
+    let sources: Vec<CatalogSource> = entries.iter().map(Entry::source).collect();
     let target = Target::of_sources(namespace, &sources);
     let mut plan = stages::restore(&target, approval, releases, steps)?;
     plan.conflict_summary = conflict_summary(install_plan);
-    Ok(plan)
+
+    let mut findings = reader.findings;
+    findings.extend(course::premature_status(install_plan, &entries));
+    findings.extend(course::contested_object(&plan, &entries, &listed));
+    plan.warnings.extend(findings);
+    Ok(Reading { plan, listed })
 }
 
 /// Like [`read`], but also refuses a plan whose steps are not the ones that it was saved with.
@@ -128,134 +193,87 @@ pub(super) fn check_fingerprint(plan: &Plan, stated: &Value, place: &Place) -> R
 /// The namespace and name of each ConfigMap that the steps refer to.
 pub(crate) fn referenced_config_maps(install_plan: &Value) -> BTreeSet<(String, String)> {
     let mut config_maps = BTreeSet::new();
+    // OLM follows only the first reference for each CSV.
+    let mut csvs = HashSet::new();
     for entry in install_plan["status"]["plan"].items() {
         let manifest = json::read_object(entry["resource"]["manifest"].text());
-        if let Some(reference) = manifest.as_ref().and_then(Reference::read) {
+        if let Some(reference) = manifest.as_ref().and_then(Reference::read)
+            && csvs.insert(entry["resolving"].text())
+        {
             config_maps.insert((reference.namespace.to_owned(), reference.name.to_owned()));
         }
     }
     config_maps
 }
 
-pub(super) fn invalid(place: &Place, message: impl Into<String>) -> Error {
-    let hint = "write the plan again with `installplan plan`, or export it again; do not edit it";
-    let finding = Finding::new(Code::SavedPlanInvalid, message, hint);
-    place.locate(&path![], finding).into()
-}
-
-/// One step for each object. OLM's own plans repeat an object that a bundle has twice.
-fn read_steps(
-    entries: &[Value],
-    namespace: &str,
-    plan_place: &Place,
-    rebuilder: &mut Rebuilder<'_>,
-) -> Result<Vec<Step>, Error> {
-    let mut steps = IndexMap::<ObjectId, Step>::new();
-    for (index, value) in entries.iter().enumerate() {
-        let entry = Entry {
-            value,
-            place: plan_place.below(&path!["status", "plan", index]),
-        };
-        let step = entry.read_step(namespace, rebuilder)?;
-        let Some(earlier) = steps.get(step.object()) else {
-            steps.insert(step.object().clone(), step);
+/// Fails for a saved plan whose steps would mean something else if they were run without OLM.
+pub(super) fn refuse_what_only_olm_runs(plan: &Plan) -> Result<(), Error> {
+    for step in plan.steps() {
+        let has_release = step.holders.iter().any(|each| plan.release(each).is_some());
+        let cause = if step.handling.copies_pull_secret {
+            "copies a pull secret from OLM's namespace, which only OLM can do"
+        } else if !has_release {
+            "belongs to none of the plan's CSVs, so no package would hold its object"
+        } else {
             continue;
         };
-        if earlier.content != step.content {
-            let message = format!("{} has two steps with different content", step.object());
-            return Err(invalid(&entry.place, message));
-        }
+        let message = format!("the step {} {cause}", step.object());
+        let hint = "submit the plan to OLM, or apply its bundles";
+        return Err(step
+            .finding(Code::SavedPlanInvalid, &path![], message, hint)
+            .into());
     }
-    Ok(steps.into_values().collect())
+    Ok(())
 }
 
-fn source_of(entry: &Value) -> CatalogSource {
-    let resource = &entry["resource"];
-    CatalogSource {
-        name: resource["sourceName"].text().to_owned(),
-        namespace: resource["sourceNamespace"].text().to_owned(),
+pub(super) fn invalid(place: &Place, message: impl Into<String>) -> Error {
+    misleading(place, message).into()
+}
+
+/// An error: the plan is not what it seems to be.
+fn misleading(place: &Place, message: impl Into<String>) -> Finding {
+    let hint = "write the plan again with `installplan plan`, or export it again; do not edit it";
+    let finding = Finding::new(Code::SavedPlanInvalid, message, hint);
+    place.locate(&path![], finding)
+}
+
+/// A warning: the plan can be compared and taken as installed, but not run or approved.
+fn caveat(place: &Place, message: String) -> Finding {
+    let hint = "such a plan cannot be run or approved; plan its bundles instead";
+    let mut finding = Finding::new(Code::SavedPlanInvalid, message, hint);
+    finding.severity = Severity::Warning;
+    place.locate(&path![], finding)
+}
+
+/// Keeps one step for each object. OLM's own plans repeat an object that a bundle has twice, or
+/// that two bundles have.
+fn add_step(
+    steps: &mut IndexMap<ObjectId, Step>,
+    step: Step,
+    entry: &Entry<'_>,
+    findings: &mut Vec<Finding>,
+) -> Result<(), Error> {
+    let Some(earlier) = steps.get_mut(step.object()) else {
+        steps.insert(step.object().clone(), step);
+        return Ok(());
+    };
+    if earlier.content != step.content {
+        let message = format!("{} has two steps with different content", step.object());
+        return Err(invalid(&entry.place, message));
     }
+    if earlier.handling.copies_pull_secret != step.handling.copies_pull_secret {
+        findings.push(entry.misleading("repeats an earlier step under another kind"));
+    }
+    // An object that one step requires is required.
+    if !step.handling.is_optional {
+        earlier.handling.is_optional = false;
+    }
+    handling::add_repeat(earlier, step.resolving());
+    Ok(())
 }
 
 fn conflict_summary(install_plan: &Value) -> Option<String> {
     let conditions = install_plan["status"]["conditions"].items();
     let conflicted = conditions.iter().find(|each| each["type"] == CONFLICTED)?;
     Some(conflicted["message"].text().to_owned())
-}
-
-/// One entry of an InstallPlan's `status.plan`.
-struct Entry<'e> {
-    value: &'e Value,
-    place: Place,
-}
-
-impl Entry<'_> {
-    fn read_step(&self, namespace: &str, rebuilder: &mut Rebuilder<'_>) -> Result<Step, Error> {
-        let manifest = self.manifest()?;
-        let resolving = self.value["resolving"].text();
-        let source = Arc::new(source_of(self.value));
-        if let Some(reference) = Reference::read(&manifest) {
-            for step in rebuilder.steps(resolving, &reference, &self.place)? {
-                if self.names(step) && step.rebuildable && step.resolving().as_str() == resolving {
-                    let mut step = step.clone();
-                    step.source = source;
-                    return Ok(step);
-                }
-            }
-            return Err(self.broken("is not among those that OLM builds from its ConfigMap"));
-        }
-        let manifest = self.with_kind(manifest);
-        let step = steps::saved_step(manifest, resolving, source, namespace, &self.place);
-        if !self.names(&step) {
-            return Err(self.broken("holds another object"));
-        }
-        Ok(step)
-    }
-
-    fn resource(&self, field: &str) -> &str {
-        self.value["resource"][field].text()
-    }
-
-    fn manifest(&self) -> Result<Value, Error> {
-        let text = self.resource("manifest");
-        // OLM's step for a pull secret has no manifest.
-        if self.resource("kind") == "Secret" && text.is_empty() {
-            return Ok(json!({"metadata": {"name": self.resource("name")}}));
-        }
-        json::read_object(text)
-            .ok_or_else(|| self.broken("is cut short, or its manifest is not a JSON object"))
-    }
-
-    /// OLM leaves `apiVersion` and `kind` out of the manifests that it generates.
-    fn with_kind(&self, mut manifest: Value) -> Value {
-        if !manifest["kind"].is_null() {
-            return manifest;
-        }
-        manifest["kind"] = match self.resource("kind") {
-            "BundleSecret" => "Secret".into(),
-            kind => kind.into(),
-        };
-        manifest["apiVersion"] = match self.resource("group") {
-            "" => self.resource("version").into(),
-            group => format!("{group}/{}", self.resource("version")).into(),
-        };
-        manifest
-    }
-
-    /// Whether the entry's group, version, kind and name are those of the step.
-    fn names(&self, step: &Step) -> bool {
-        let id = step.object();
-        let kind = self.resource("kind");
-        id.group == self.resource("group")
-            && step.version() == self.resource("version")
-            && (id.step_kind() == kind || id.kind == kind)
-            && id.name == self.resource("name")
-    }
-
-    fn broken(&self, cause: &str) -> Error {
-        let place = self.place.below(&path!["resource", "manifest"]);
-        let kind = self.resource("kind");
-        let name = self.resource("name");
-        invalid(&place, format!("the step {kind}/{name} {cause}"))
-    }
 }

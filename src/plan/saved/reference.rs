@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
+use super::entry::Entry;
+use super::properties_text;
 use crate::bundle::config_map::{self, ReadAs};
-use crate::bundle::{Bundle, properties};
+use crate::bundle::{Bundle, documents, properties};
 use crate::finding::{Code, Error, Finding, Place};
-use crate::object::view::go_member;
+use crate::object::view::names_field;
 use crate::object::{CsvName, Fields, ObjectId, Scopes, path};
 use crate::plan::bundle_steps::StepBuilder;
-use crate::plan::{BundleSteps, CatalogSource, PlanOptions, Selected, Step};
+use crate::plan::{BundleSteps, CatalogSource, Origin, PlanOptions, Selected, Step};
 
 /// What a step by reference has in place of its manifest.
 pub(super) struct Reference<'m> {
@@ -27,7 +30,7 @@ pub(super) struct Reference<'m> {
 impl<'m> Reference<'m> {
     /// `None` if OLM would take the manifest for an object, and not for a reference.
     pub fn read(manifest: &'m Value) -> Option<Self> {
-        if go_member(manifest, "kind") != "ConfigMap" {
+        if go_string(manifest, "kind")? != "ConfigMap" {
             return None;
         }
         let source = CatalogSource {
@@ -38,16 +41,26 @@ impl<'m> Reference<'m> {
             name: required(manifest, "name")?,
             namespace: required(manifest, "namespace")?,
             source,
-            replaces: go_member(manifest, "replaces").text(),
-            properties: go_member(manifest, "properties").text(),
+            replaces: go_string(manifest, "replaces")?,
+            properties: go_string(manifest, "properties")?,
         })
     }
 }
 
 fn required<'m>(manifest: &'m Value, field: &str) -> Option<&'m str> {
-    go_member(manifest, field)
-        .as_str()
-        .filter(|text| !text.is_empty())
+    go_string(manifest, field).filter(|text| !text.is_empty())
+}
+
+/// What Go decodes into a string field. `None` if that fails, which makes the whole manifest no
+/// reference. Of several keys that name the field the last wins, and a null changes nothing.
+fn go_string<'m>(manifest: &'m Value, field: &str) -> Option<&'m str> {
+    let mut text = "";
+    for (key, member) in manifest.entries() {
+        if names_field(key, field) && !member.is_null() {
+            text = member.as_str()?;
+        }
+    }
+    Some(text)
 }
 
 pub(super) struct Rebuilder<'r> {
@@ -71,11 +84,17 @@ impl<'r> Rebuilder<'r> {
         &mut self,
         resolving: &str,
         reference: &Reference<'_>,
-        place: &Place,
+        entry: &Entry<'_>,
+        findings: &mut Vec<Finding>,
     ) -> Result<&[Step], Error> {
         let resolving = CsvName::from(resolving);
         if !self.rebuilt.contains_key(&resolving) {
-            let bundle = self.read_bundle(reference, place)?;
+            let bundle = self.read_bundle(reference, entry, findings)?;
+            if !reference.properties.is_empty()
+                && let Some(cause) = properties_text::fault(reference.properties)
+            {
+                findings.push(entry.misleading(&cause));
+            }
             let steps = self.build_steps(&bundle, reference);
             self.rebuilt.insert(resolving.clone(), steps);
         }
@@ -87,17 +106,44 @@ impl<'r> Rebuilder<'r> {
         self.rebuilt.get(csv)?.release.bundle.clone()
     }
 
-    fn read_bundle(&self, reference: &Reference<'_>, step_place: &Place) -> Result<Bundle, Error> {
+    /// The `status` that a rebuilt step has in its file. OLM sends it, and a step has lost it.
+    pub fn shipped_status(&self, step: &Step) -> Value {
+        self.status_in_file(step).unwrap_or_default()
+    }
+
+    fn status_in_file(&self, step: &Step) -> Option<Value> {
+        let Origin::Shipped { key, .. } = step.origin() else {
+            return None;
+        };
+        let bundle = self.bundle_of(step.resolving())?;
+        let tree = bundle.0.data.items.get(key)?.file.parse().ok()?;
+        let (_, object) = documents::first(&tree)?;
+        Some(object.get("status")?.to_value())
+    }
+
+    fn read_bundle(
+        &self,
+        reference: &Reference<'_>,
+        entry: &Entry<'_>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Bundle, Error> {
         let wanted = ObjectId::new("", "ConfigMap", Some(reference.namespace), reference.name);
-        let found = self
+        let mut copies = self
             .config_maps
             .iter()
-            .find(|(object, _)| ObjectId::of(object) == wanted);
-        let Some((object, place)) = found else {
-            return Err(step_place
-                .locate(&path![], config_map_missing(reference))
-                .into());
+            .filter(|(object, _)| ObjectId::of(object) == wanted);
+        let Some((object, place)) = copies.next() else {
+            let finding = config_map_missing(reference);
+            return Err(entry.place.locate(&path![], finding).into());
         };
+        if copies.any(|(copy, _)| !have_the_same_files(object, copy)) {
+            let cause = format!("refers to {wanted}, which is there twice with different content");
+            findings.push(entry.misleading(&cause));
+        }
+        if has_blanks_in_base64(object) {
+            let cause = format!("refers to {wanted}, whose base64 has blanks that OLM refuses");
+            findings.push(entry.misleading(&cause));
+        }
         let mut data = config_map::read(object, place, ReadAs::Olm)?;
         // OLM does not read the bundle's annotations to build its steps.
         data.findings
@@ -116,6 +162,24 @@ impl<'r> Rebuilder<'r> {
         };
         StepBuilder::new(&self.options, &Scopes::default(), &selected).build()
     }
+}
+
+fn have_the_same_files(config_map: &Value, other: &Value) -> bool {
+    config_map["data"] == other["data"] && config_map["binaryData"] == other["binaryData"]
+}
+
+/// Our reader skips every blank in a compressed file's inner base64, and Go's only line ends.
+fn has_blanks_in_base64(config_map: &Value) -> bool {
+    if config_map["metadata"]["annotations"]["olm.contentEncoding"].is_null() {
+        return false;
+    }
+    for (_, value) in config_map["binaryData"].entries() {
+        let inner = BASE64_STANDARD.decode(value.text()).unwrap_or_default();
+        if memchr::memchr3(b' ', b'\t', b'\x0C', &inner).is_some() {
+            return true;
+        }
+    }
+    false
 }
 
 fn config_map_missing(reference: &Reference<'_>) -> Finding {

@@ -25,8 +25,8 @@ pub(in crate::cli) fn approve(args: &Approve) -> Result<Exit, Failure> {
             Some(BundlesOrPlan::Bundles(bundles)) => {
                 // A bundle says nothing of the catalog or of what is installed, so both are taken
                 // from the cluster.
-                let live = session.cluster.live_plan(&namespace, name).await?;
-                let planner = args.planning.planner_for(&live.target, &loader)?;
+                let target = session.cluster.live_target(&namespace, name).await?;
+                let planner = args.planning.planner_for(&target, &loader)?;
                 Some(session.cluster.plan(&planner, &bundles).await?)
             }
             Some(BundlesOrPlan::Plan(plan)) => Some(*plan),
@@ -41,7 +41,12 @@ pub(in crate::cli) fn approve(args: &Approve) -> Result<Exit, Failure> {
             return Ok(Exit::Unusable);
         };
 
-        let verdict = match session.cluster.approve(&namespace, name, expected).await? {
+        let cluster = &session.cluster;
+        let review = match &reviewed {
+            Some(reviewed) => cluster.approve_reviewed(&namespace, name, reviewed).await?,
+            None => cluster.approve(&namespace, name, expected).await?,
+        };
+        let verdict = match review {
             Review::Approved => "approved",
             Review::AlreadyApproved => "was already approved",
             Review::Differs(live) => {
