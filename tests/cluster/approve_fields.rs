@@ -122,7 +122,8 @@ fn pull_secrets_and_optional_steps_are_approved_where_the_review_shows_them() {
     steps(&mut plan).insert(0, pull_secret);
     write_status(&space, &plan);
     let required = space.scratch.write("required.json", plan.to_string());
-    let parsed = installplan::Plan::from_install_plan(&plan, &[json!({}); 0]).unwrap();
+    let no_config_maps: &[Value] = &[];
+    let parsed = installplan::Plan::from_install_plan(&plan, no_config_maps).unwrap();
     let by_fingerprint = format!("approve {NAME} --fingerprint {}", parsed.fingerprint());
     space.run(&format!("{by_fingerprint} --dry-run")).exits(0);
 
