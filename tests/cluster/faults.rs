@@ -276,7 +276,7 @@ fn the_documented_rights_are_enough_and_their_lack_is_explained() {
     for command in ["submit", "apply"] {
         space.run_with(command, &space.draft("1.0.0")).refuses(&[
             "forbidden",
-            "cannot list",
+            "\"rights\" cannot ",
             "docs/cluster.md",
         ]);
     }
