@@ -87,6 +87,12 @@ impl Checker {
         let mut options = self.planner.options().clone();
         options.target = plan.target.clone();
         let mut findings = settled_conflicts(plan);
+        // What was odd when it was read means that OLM would not do what the steps show.
+        for warning in plan.warnings() {
+            let mut finding = warning.clone();
+            finding.severity = finding.code.severity();
+            findings.push(finding);
+        }
 
         let reported = RefCell::new(Vec::new());
         let neighbours = Neighbours::new(&given, installed, plan.namespace());

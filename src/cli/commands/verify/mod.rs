@@ -12,13 +12,13 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::diff::diff_with_flags;
-use crate::Plan;
 use crate::cli::args::{DiffFormat, Verify};
 use crate::cli::each::Source;
 use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::reader::live_name;
 use crate::cli::{Exit, Failure, files, render, terminal};
 use crate::object::PackageName;
+use crate::{Error, Plan, Severity};
 use layout::SnapshotLayout;
 use orphans::Fate;
 
@@ -66,7 +66,7 @@ fn verify_one(args: &Verify) -> Result<Comparison, Failure> {
         let live = read_plan(args, snapshot)?;
         let plan = args.bundles.plan_for(&live.target)?;
         plan.refuse_large_schemas()?;
-        return Ok(compare(args, &plan, Some(&live), snapshot));
+        return compare(args, &plan, Some(&live), snapshot);
     }
     let plan = args.bundles.plan()?;
     if args.update {
@@ -181,7 +181,7 @@ fn compare_and_update(
     snapshot: &Path,
 ) -> Result<Comparison, Failure> {
     plan.refuse_large_schemas()?;
-    let mut comparison = compare(args, plan, saved, snapshot);
+    let mut comparison = compare(args, plan, saved, snapshot)?;
     if args.update && comparison.state != SnapshotState::UpToDate {
         update::write(plan, snapshot, &args.snapshot)?;
         comparison.state = SnapshotState::Written;
@@ -189,7 +189,13 @@ fn compare_and_update(
     Ok(comparison)
 }
 
-fn compare(args: &Verify, plan: &Plan, saved: Option<&Plan>, snapshot: &Path) -> Comparison {
+fn compare(
+    args: &Verify,
+    plan: &Plan,
+    saved: Option<&Plan>,
+    snapshot: &Path,
+) -> Result<Comparison, Failure> {
+    refuse_misleading(plan)?;
     let mut comparison = Comparison {
         snapshot: snapshot.to_owned(),
         state: SnapshotState::Missing,
@@ -201,16 +207,27 @@ fn compare(args: &Verify, plan: &Plan, saved: Option<&Plan>, snapshot: &Path) ->
             .collect(),
     };
     let Some(saved) = saved else {
-        return comparison;
+        return Ok(comparison);
     };
+    refuse_misleading(saved)?;
     if is_same_plan(saved, plan) {
         comparison.state = SnapshotState::UpToDate;
-        return comparison;
+        return Ok(comparison);
     }
     let diff = diff_with_flags(saved, plan);
     comparison.state = SnapshotState::Stale;
     comparison.diff = render::diff::draw(saved, plan, &diff, &args.shown);
-    comparison
+    Ok(comparison)
+}
+
+/// Fails for an InstallPlan with which OLM would not do what its steps show.
+fn refuse_misleading(plan: &Plan) -> Result<(), Error> {
+    let Some(warning) = plan.reservation() else {
+        return Ok(());
+    };
+    let mut error = warning.clone();
+    error.severity = Severity::Error;
+    Err(error.into())
 }
 
 /// A snapshot's fingerprint does not cover the text that it shows of a Secret.
