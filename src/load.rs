@@ -1,8 +1,10 @@
 //! Tells what a source holds, bundles or saved plans, and reads it.
 //!
 //! `source` opens a path, and gives either a bundle's files or one YAML or JSON file. Such a file
-//! can hold bundles' ConfigMaps, InstallPlans with their ConfigMaps, or snapshots. A file that holds
-//! a plan is that plan, and its ConfigMaps never count as bundles: the steps may say something else.
+//! can hold bundles' ConfigMaps, InstallPlans with their ConfigMaps, or snapshots.
+//!
+//! A file that holds a plan is that plan. Its ConfigMaps never count as bundles, because the steps
+//! may say something else.
 
 use std::collections::BTreeMap;
 use std::path::Path;
