@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::properties_text;
 use crate::bundle::config_map::{self, ReadAs};
-use crate::bundle::{Bundle, documents, properties};
+use crate::bundle::{Budget, Bundle, documents, properties};
 use crate::finding::{Code, Error, Finding, Place};
 use crate::object::view::names_field;
 use crate::object::{CsvName, Fields, ObjectId, Scopes, path};
@@ -68,6 +68,8 @@ pub(super) struct Rebuilder<'r> {
     config_maps: &'r [(Value, Place)],
     /// By `resolving`. Like OLM, this follows only the first reference for each CSV.
     rebuilt: BTreeMap<CsvName, BundleSteps>,
+    /// Many CSVs can refer to one small ConfigMap, so all rebuilt bundles share a budget.
+    budget: Budget,
 }
 
 impl<'r> Rebuilder<'r> {
@@ -76,6 +78,7 @@ impl<'r> Rebuilder<'r> {
             options: PlanOptions::new(namespace.to_owned()),
             config_maps,
             rebuilt: BTreeMap::new(),
+            budget: Budget::for_bundle(),
         }
     }
 
@@ -90,6 +93,7 @@ impl<'r> Rebuilder<'r> {
         let resolving = CsvName::from(resolving);
         if !self.rebuilt.contains_key(&resolving) {
             let bundle = self.read_bundle(reference, entry, findings)?;
+            self.budget.charge_bundle(&bundle, &entry.place)?;
             if !reference.properties.is_empty()
                 && let Some(cause) = properties_text::fault(reference.properties)
             {
