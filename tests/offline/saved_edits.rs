@@ -64,6 +64,18 @@ fn text_that_a_fingerprint_forgets_and_olm_acts_on_is_refused() {
         ),
         (
             "Service",
+            "{",
+            r#"{"status":{"LoadBalancer":{"ingress":[{"ip":1}]}},"#,
+            "`status` that OLM cannot",
+        ),
+        (
+            csv,
+            "{",
+            r#"{"status":{"phase":[]},"#,
+            "`status` that OLM cannot",
+        ),
+        (
+            "Service",
             r#""operators""#,
             "1",
             "`namespace` that OLM cannot",

@@ -92,6 +92,19 @@ impl View {
         value
     }
 
+    /// Whether OLM can decode the `status` of an object of this kind, which no view has.
+    pub fn has_decodable_status(kind: &str, written: &Value) -> bool {
+        let Some(go_type) = go_types::status::of_kind(kind) else {
+            return true;
+        };
+        let mut decoder = Decoder::new(KeyCase::Any, &["status"]);
+        decoder.decode(written, go_type, &mut Value::Null);
+        let misfits = decoder.into_misfits();
+        !misfits
+            .iter()
+            .any(|misfit| matches!(misfit.problem, Problem::WrongType(_)))
+    }
+
     /// The identity that the object will have on a cluster, but for its scope, which
     /// [`Scopes`](super::Scopes) settles.
     pub fn identity(written: &Value) -> ObjectId {

@@ -228,9 +228,7 @@ impl Entry<'_> {
 
 /// OLM decodes these fields before it, or the server, overwrites them.
 fn undecodable_field(kind: &str, manifest: &Value) -> Option<&'static str> {
-    let has_status = matches!(kind, kinds::CSV | kinds::CRD | "Service" | "Subscription");
-    let status = &manifest["status"];
-    if has_status && !status.is_null() && !status.is_object() {
+    if !View::has_decodable_status(kind, manifest) {
         return Some("status");
     }
     for field in ["namespace", "creationTimestamp"] {

@@ -75,7 +75,7 @@ pub(super) const SERVICE_ACCOUNT: GoType = Struct(&[
     ("secrets", List(&OBJECT_REFERENCE)),
 ]);
 
-const OBJECT_REFERENCE: GoType = Struct(&[
+pub(super) const OBJECT_REFERENCE: GoType = Struct(&[
     ("apiVersion", Text),
     ("fieldPath", Text),
     ("kind", Text),

@@ -42,7 +42,7 @@ const SERVICE_REFERENCE: GoType = Struct(&[
     ("port", Int32),
 ]);
 
-const CUSTOM_RESOURCE_DEFINITION_NAMES: GoType = Struct(&[
+pub(super) const CUSTOM_RESOURCE_DEFINITION_NAMES: GoType = Struct(&[
     ("categories", List(&Text)),
     ("kind", Text),
     ("listKind", Text),

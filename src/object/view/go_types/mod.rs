@@ -2,7 +2,7 @@
 //!
 //! They are tables, and not k8s-openapi's types, so that an object reads the same whatever features
 //! and Kubernetes version a program builds this crate with. They have the fields of Kubernetes 1.37
-//! and of OLM's API v0.45, without `status`. A new field is one more row.
+//! and of OLM's API v0.45. A `status` is no part of an object's type. A new field is one more row.
 
 mod container;
 mod core;
@@ -12,6 +12,7 @@ mod meta;
 mod olm;
 mod policy;
 mod rbac;
+pub(super) mod status;
 mod volume;
 
 use super::kinds;
