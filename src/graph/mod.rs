@@ -28,6 +28,8 @@ use crate::object::ObjectId;
 
 /// A position in `Graph::nodes`.
 type NodeIndex = usize;
+/// A position in `Graph::barriers`.
+type BarrierIndex = usize;
 
 #[derive(Clone, Debug)]
 struct Node {
@@ -37,9 +39,8 @@ struct Node {
     dependencies: Vec<Edge>,
     /// The edges to what needs this object.
     dependents: Vec<Edge>,
-    /// For an object to prune: the objects that must be applied first, because their installed
-    /// versions still need it.
-    prune_after: Vec<NodeIndex>,
+    /// For an object to prune: the barriers that must be passed first.
+    prune_after: Vec<BarrierIndex>,
 }
 
 /// A dependency, as seen from one of its two ends.
@@ -79,6 +80,9 @@ pub struct Graph {
     index_of: HashMap<ObjectId, NodeIndex>,
     /// Every node, with dependencies before their dependents.
     order: Vec<NodeIndex>,
+    /// Sets of objects that must all be applied before some other objects are pruned. An edge for
+    /// each pair would be quadratic.
+    barriers: Vec<Vec<NodeIndex>>,
 }
 
 impl Graph {
@@ -123,15 +127,26 @@ impl Graph {
         }
     }
 
-    /// Holds back the pruning of `old` unless `new` is applied.
-    pub(crate) fn prune_only_after(&mut self, old: &ObjectId, new: &ObjectId) {
-        if let Some(&old) = self.index_of.get(old)
-            && let Some(&new) = self.index_of.get(new)
-            && self.nodes[old].action == Action::Prune
-            && self.nodes[new].action == Action::Apply
-        {
-            self.nodes[old].prune_after.push(new);
+    /// Holds back the pruning of each of `old` unless all of `new` are applied.
+    pub(crate) fn prune_only_after(&mut self, old: &[&ObjectId], new: &[&ObjectId]) {
+        let barrier = self.barriers.len();
+        self.barriers.push(self.indices_of(new, &Action::Apply));
+        for index in self.indices_of(old, &Action::Prune) {
+            self.nodes[index].prune_after.push(barrier);
         }
+    }
+
+    /// The nodes of those of the objects that have this action.
+    fn indices_of(&self, objects: &[&ObjectId], action: &Action) -> Vec<NodeIndex> {
+        let mut indices = Vec::new();
+        for &object in objects {
+            if let Some(&index) = self.index_of.get(object)
+                && self.nodes[index].action == *action
+            {
+                indices.push(index);
+            }
+        }
+        indices
     }
 
     /// Every object with its action, dependencies first.

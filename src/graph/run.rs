@@ -53,6 +53,9 @@ pub struct Run<'g> {
     running: BTreeSet<NodeIndex>,
     /// How many objects to apply have no verdict yet. Pruning starts when this reaches zero.
     unfinished_applies: usize,
+    /// For each of the graph's barriers, the first object that was not applied. It is filled when
+    /// pruning starts.
+    barrier_obstacles: Vec<Option<Obstacle>>,
 }
 
 #[derive(Debug)]
@@ -73,6 +76,7 @@ enum Waiters {
 }
 
 /// The related node because of which a node is skipped.
+#[derive(Clone, Copy, Debug)]
 struct Obstacle {
     node: NodeIndex,
     cause: Cause,
@@ -88,11 +92,12 @@ impl<'g> Run<'g> {
             runnable: BTreeSet::new(),
             running: BTreeSet::new(),
             unfinished_applies: graph.apply_order().count(),
+            barrier_obstacles: Vec::new(),
         };
         if run.is_applying() {
             run.start_phase(&Action::Apply);
         } else {
-            run.start_phase(&Action::Prune);
+            run.start_pruning();
         }
         run.schedule_or_skip_unblocked();
         run
@@ -188,6 +193,14 @@ impl<'g> Run<'g> {
         }
     }
 
+    fn start_pruning(&mut self) {
+        for barrier in &self.graph.barriers {
+            let obstacle = self.first_that_went_wrong(barrier);
+            self.barrier_obstacles.push(obstacle);
+        }
+        self.start_phase(&Action::Prune);
+    }
+
     fn await_readiness(&mut self, index: NodeIndex) {
         self.states[index].awaits_readiness = true;
         self.release(index, Waiters::ThoseThatNeedItToExist);
@@ -205,7 +218,7 @@ impl<'g> Run<'g> {
         if self.is_to_apply(index) {
             self.unfinished_applies -= 1;
             if !self.is_applying() {
-                self.start_phase(&Action::Prune);
+                self.start_pruning();
             }
         }
     }
@@ -273,9 +286,14 @@ impl<'g> Run<'g> {
                 return Some(Obstacle::new(edge.node, cause));
             }
         }
-        for &applied_first in &node.prune_after {
-            if let Some(cause) = self.what_went_wrong(applied_first) {
-                return Some(Obstacle::new(applied_first, cause));
+        let mut barriers = node.prune_after.iter();
+        barriers.find_map(|&barrier| self.barrier_obstacles[barrier])
+    }
+
+    fn first_that_went_wrong(&self, nodes: &[NodeIndex]) -> Option<Obstacle> {
+        for &index in nodes {
+            if let Some(cause) = self.what_went_wrong(index) {
+                return Some(Obstacle::new(index, cause));
             }
         }
         None

@@ -222,19 +222,25 @@ impl<'a> GraphBuilder<'a> {
     /// until what takes their place has been applied.
     fn hold_back_pruning(&self, release: &Release, index: &StepIndex<'_>, graph: &mut Graph) {
         let holder = Holder::new(self.input.wanted.namespace, &release.package);
-        let generated = index.generated.get(&release.package);
-        for (id, old) in self.input.installed.objects_of(&holder) {
-            graph.prune_only_after(id, release.csv.object());
-            // The operator must never be without its permissions.
+        let old_objects: Vec<_> = self.input.installed.objects_of(&holder).collect();
+        let mut all = Vec::new();
+        let mut generated = Vec::new();
+        for &(id, old) in &old_objects {
+            all.push(id);
             if old.generated {
-                for new in generated.into_iter().flatten() {
-                    graph.prune_only_after(id, new);
-                }
+                generated.push(id);
             }
-            // Until an object is applied, its old version is still there, and needs what it needed.
+        }
+        graph.prune_only_after(&all, &[release.csv.object()]);
+        // The operator must never be without its permissions.
+        if let Some(new) = index.generated.get(&release.package) {
+            graph.prune_only_after(&generated, new);
+        }
+        // Until an object is applied, its old version is still there, and needs what it needed.
+        for (id, old) in old_objects {
             if let Some(stated_id) = index.stated_ids.get(id) {
                 for (needed, _) in self.needed_by(id, &old.needs) {
-                    graph.prune_only_after(needed, stated_id);
+                    graph.prune_only_after(&[needed], &[stated_id]);
                 }
             }
         }

@@ -57,11 +57,9 @@ pub(crate) fn decide<'i>(
         }
     }
 
+    let planned: BTreeSet<_> = wanted.releases.iter().map(|each| &each.package).collect();
     for holder in &changing {
-        let is_upgraded = wanted
-            .releases
-            .iter()
-            .any(|each| each.package == holder.package);
+        let is_upgraded = planned.contains(&holder.package);
         for (id, object) in installed.objects_of(holder) {
             if with_step.contains(id) {
                 continue;
