@@ -46,6 +46,11 @@ pub const CASES: &[Case] = &[
         size: 500,
         prepare: crd_versions,
     },
+    Case {
+        name: "diff, fields and enum values of one schema",
+        size: 2000,
+        prepare: wide_schema,
+    },
 ];
 
 /// Writes two versions of a package, each filled in with its own major version.
@@ -177,16 +182,39 @@ fn crd_versions(folder: &Path, size: usize) -> Vec<OsString> {
                 "schema": {"openAPIV3Schema": schema},
             }));
         }
-        bundle.objects.push(json!({
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": "CustomResourceDefinition",
-            "metadata": {"name": "widgets.example.com"},
-            "spec": {
-                "group": "example.com",
-                "scope": "Namespaced",
-                "names": {"kind": "Widget", "plural": "widgets"},
-                "versions": versions,
-            },
-        }));
+        bundle.objects.push(crd(&versions));
+    })
+}
+
+/// The second version has one more required field, and one more value in an enum.
+fn wide_schema(folder: &Path, size: usize) -> Vec<OsString> {
+    upgrade(folder, |bundle, major| {
+        let names = numbered(size + major);
+        let mut schema = json!({"type": "object", "required": names});
+        for name in &names {
+            schema["properties"][name] = json!({"type": "string"});
+        }
+        schema["properties"]["n0"]["enum"] = json!(names);
+        let version = json!({
+            "name": "v1",
+            "served": true,
+            "storage": true,
+            "schema": {"openAPIV3Schema": schema},
+        });
+        bundle.objects.push(crd(&[version]));
+    })
+}
+
+fn crd(versions: &[Value]) -> Value {
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "widgets.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"kind": "Widget", "plural": "widgets"},
+            "versions": versions,
+        },
     })
 }

@@ -3,6 +3,8 @@
 //! [`Comparison`] walks both schemas together and collects each place where the new one takes
 //! less. [`report_tightenings`] then reports the worst of them.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::check::cursor::Cursor;
@@ -131,7 +133,8 @@ impl<'c> Comparison<'c> {
             return;
         }
         let mut lost = old["enum"].items().to_vec();
-        lost.retain(|value| !allowed.value.items().contains(value));
+        let kept: HashSet<&Value> = allowed.value.items().iter().collect();
+        lost.retain(|value| !kept.contains(value));
         if old["enum"].is_blank() {
             let problem = format!("is now limited to the enum {}", quote(allowed.value));
             self.add(allowed, field, problem, Effect::Refused);
@@ -164,9 +167,10 @@ impl<'c> Comparison<'c> {
 
     fn new_validation_rules(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
         let old_validations = old[VALIDATIONS].items();
+        let old_rules: HashSet<&Value> = old_validations.iter().map(|each| &each["rule"]).collect();
         for validation in new.value[VALIDATIONS].items() {
             let rule = &validation["rule"];
-            let is_new = old_validations.iter().all(|each| each["rule"] != *rule);
+            let is_new = !old_rules.contains(rule);
             // A rule about `oldSelf` judges changes, not what is stored.
             if is_new && !rule.text().contains("oldSelf") {
                 let problem = format!("has a new rule: {}", quote(rule));
@@ -183,8 +187,9 @@ impl<'c> Comparison<'c> {
     }
 
     fn newly_required(&mut self, old: &Value, new: &Cursor<'c>, field: &str) {
+        let old_required: HashSet<&Value> = old["required"].items().iter().collect();
         for key in new.get("required").items() {
-            let was_required = old["required"].items().contains(key.value);
+            let was_required = old_required.contains(key.value);
             // The server fills in a default before it validates.
             let has_default = !new.value["properties"][key.text()]["default"].is_null();
             if !was_required && !has_default {
