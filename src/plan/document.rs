@@ -19,6 +19,8 @@ pub(super) const SHARED: &str = "installplan.shared";
 pub(super) const CONFLICTED: &str = "Conflicted";
 /// etcd takes 1.5 MiB. The rest is for what the API server and OLM add.
 const MAX_PLAN_BYTES: usize = 1_500_000;
+const LACKS_SECRETS: &str =
+    "this is a snapshot, which lacks the values of its Secrets and cannot run";
 
 /// How steps carry their manifests. It is no part of the fingerprint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -71,10 +73,8 @@ impl Plan {
     /// fails for a plan that was read from a snapshot with Secrets.
     pub fn to_document(&self, form: StepForm) -> Result<Value, Error> {
         if self.lacks_secrets() {
-            let message =
-                "this is a snapshot, which lacks the values of its Secrets and cannot run";
             let hint = "plan the bundle itself";
-            return Err(Finding::new(Code::SavedPlanInvalid, message, hint).into());
+            return Err(Finding::new(Code::SavedPlanInvalid, LACKS_SECRETS, hint).into());
         }
         if form == StepForm::Inline {
             return Ok(self.inline());
@@ -85,8 +85,20 @@ impl Plan {
         Ok(json!({"apiVersion": "v1", "kind": "List", "items": items}))
     }
 
+    /// Of a snapshot with Secrets, this is a failed plan without steps. Its own steps would write
+    /// digests over the Secrets' values.
     pub(crate) fn inline(&self) -> Value {
-        self.install_plan(&References::default())
+        let mut plan = self.install_plan(&References::default());
+        if self.lacks_secrets() {
+            plan["spec"]["approval"] = Approval::Manual.name().into();
+            plan["spec"]["approved"] = false.into();
+            plan["status"] = json!({
+                "phase": "Failed",
+                "message": LACKS_SECRETS,
+                "catalogSources": [],
+            });
+        }
+        plan
     }
 
     pub(crate) fn by_reference(&self) -> Result<Documents, Error> {

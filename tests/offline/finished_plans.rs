@@ -118,6 +118,13 @@ fn a_snapshot_without_its_secrets_is_never_printed_as_a_plan() {
     let plan = Loader::new().plans(&snapshot).unwrap().remove(0);
     assert!(plan.to_document(StepForm::Inline).is_err());
     assert!(!plan.to_yaml().contains("kind: InstallPlan"));
+    #[cfg(feature = "cluster")]
+    {
+        let typed = installplan::cluster::InstallPlan::from(&plan);
+        assert_eq!(typed.status.phase, installplan::cluster::Phase::Failed);
+        assert!(typed.status.steps.is_empty());
+        assert!(!typed.spec.approved);
+    }
     run(&format!("plan {snapshot} -o table"))
         .exits(0)
         .says(&["pull"]);
