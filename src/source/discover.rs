@@ -7,36 +7,45 @@ use super::{directory, is_oci_layout};
 
 const ARCHIVE_EXTENSIONS: [&str; 4] = [".tar", ".tar.gz", ".tgz", ".tar.zst"];
 
-/// Every bundle at or under `roots`, in bytewise order.
-///
-/// A root without bundles and an unreadable directory are listed too, so that loading them reports
-/// what is wrong.
-pub(crate) fn bundles_under(roots: &[PathBuf]) -> Vec<PathBuf> {
-    let mut found = Vec::new();
+#[derive(Default)]
+pub(crate) struct Found {
+    /// In bytewise order. A root without bundles, an unreadable directory and a dangling link are
+    /// listed too, so that loading them reports what is wrong.
+    pub bundles: Vec<PathBuf>,
+    /// The links to directories that were not searched.
+    pub skipped_links: Vec<PathBuf>,
+}
+
+/// Finds every bundle at or under `roots`.
+pub(crate) fn search(roots: &[PathBuf]) -> Found {
+    let mut found = Found::default();
     for root in roots {
-        let before = found.len();
-        search(root, &mut found);
-        if found.len() == before {
-            found.push(root.clone());
+        let before = found.bundles.len();
+        search_below(root, &mut found);
+        if found.bundles.len() == before {
+            found.bundles.push(root.clone());
         }
     }
-    found.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    found.dedup();
+    found.skipped_links.retain(|link| !roots.contains(link));
+    for paths in [&mut found.bundles, &mut found.skipped_links] {
+        paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        paths.dedup();
+    }
     found
 }
 
-fn search(path: &Path, found: &mut Vec<PathBuf>) {
+fn search_below(path: &Path, found: &mut Found) {
     if is_bundle(path) {
-        found.push(path.to_owned());
+        found.bundles.push(path.to_owned());
         return;
     }
     let Ok(entries) = fs::read_dir(path) else {
-        found.push(path.to_owned());
+        found.bundles.push(path.to_owned());
         return;
     };
     for entry in entries {
         let Ok(entry) = entry else {
-            found.push(path.to_owned());
+            found.bundles.push(path.to_owned());
             return;
         };
         let name = entry.file_name().to_string_lossy().into_owned();
@@ -46,9 +55,11 @@ fn search(path: &Path, found: &mut Vec<PathBuf>) {
         let child = entry.path();
         // A link to a directory is not searched, which rules out loops. It may be a bundle itself.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            search(&child, found);
-        } else if is_archive_name(&name) || is_bundle(&child) {
-            found.push(child);
+            search_below(&child, found);
+        } else if is_archive_name(&name) || is_bundle(&child) || !child.exists() {
+            found.bundles.push(child);
+        } else if child.is_dir() {
+            found.skipped_links.push(child);
         }
     }
 }

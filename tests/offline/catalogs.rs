@@ -123,3 +123,26 @@ fn missing_and_stale_snapshots_are_reported_and_mended() {
     run(&line).exits(0);
     assert!(std::path::Path::new(&unrelated).exists());
 }
+
+#[test]
+fn no_link_is_passed_over_in_silence() {
+    let scratch = Scratch::new();
+    Draft::new("a", "1.0.0").write(&scratch, "catalog/a/1.0.0");
+    Draft::new("b", "1.0.0").write(&scratch, "elsewhere/1.0.0");
+    let catalog = scratch.path("catalog");
+    std::os::unix::fs::symlink("../elsewhere", scratch.path("catalog/b")).unwrap();
+    run(&format!("check --each {catalog}"))
+        .exits(0)
+        .says(&["catalog/b is a link to a folder", "1 bundle checked"]);
+    run(&format!("check --each {catalog} {catalog}/b"))
+        .exits(0)
+        .says(&["2 bundles checked"])
+        .never_says("is a link");
+
+    std::os::unix::fs::symlink("nowhere", scratch.path("catalog/a/2.0.0")).unwrap();
+    for (command, code) in [("fingerprint", 2), ("plan", 2), ("check", 1)] {
+        run(&format!("{command} --each {catalog}"))
+            .exits(code)
+            .says(&["catalog/a/2.0.0"]);
+    }
+}

@@ -10,17 +10,26 @@ use std::path::{Path, PathBuf};
 
 use super::args::{Bundles, Each, Planning};
 use super::reader::Reader;
-use super::render::findings::snippets;
+use super::render::findings::{message, snippets};
 use super::{Exit, Failure, terminal};
 use crate::load::{Input, PlanFilter};
 use crate::source::discover;
-use crate::{Plan, Planner};
+use crate::{Plan, Planner, Severity};
 use queue::OrderedQueue;
 
 impl Each {
     /// The bundles under the sources that are this run's share.
     pub fn paths(&self, sources: &[PathBuf], reader: &Reader) -> Vec<PathBuf> {
-        let mut paths = discover::bundles_under(sources);
+        let found = discover::search(sources);
+        for link in &found.skipped_links {
+            let text = format!(
+                "{} is a link to a folder, and is not searched",
+                link.display()
+            );
+            let hint = "name it too, if it holds bundles";
+            terminal::note(&message(Severity::Warning, &text, Some(hint)));
+        }
+        let mut paths = found.bundles;
         if let Some(shard) = self.shard {
             paths.retain(|path| shard.contains(path, &reader.files));
         }

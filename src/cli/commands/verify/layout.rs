@@ -33,7 +33,7 @@ pub(super) struct SnapshotLayout<'a> {
 
 impl<'a> SnapshotLayout<'a> {
     pub fn new(snapshot_folder: &'a Path, sources: &'a [PathBuf]) -> Self {
-        let bundles = BTreeSet::from_iter(discover::bundles_under(sources));
+        let bundles = BTreeSet::from_iter(discover::search(sources).bundles);
         let mut folders = Vec::new();
         for source in sources {
             match source.parent() {
@@ -99,13 +99,19 @@ impl<'a> SnapshotLayout<'a> {
         relative.with_extension("")
     }
 
+    /// Each snapshot that a bundle of any shard leads to, with that bundle.
+    pub fn claims(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        let claims = self.claims.iter();
+        claims.map(|(snapshot, bundles)| (snapshot.as_path(), bundles[0].as_path()))
+    }
+
+    /// A dangling link or an unreadable folder does not count. It may be a part of one bundle.
     pub fn has_bundles_below(&self, folder: &Path) -> bool {
-        let mut later = self
+        let later = self
             .bundles
             .range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-        later
-            .next()
-            .is_some_and(|bundle| bundle.starts_with(folder))
+        let mut below = later.take_while(|path| path.starts_with(folder));
+        below.any(|path| discover::is_bundle(path) || path.is_file())
     }
 
     fn snapshot_of(&self, bundle: &Path) -> PathBuf {
