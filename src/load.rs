@@ -14,11 +14,11 @@ use serde_json::{Value, json};
 use crate::bundle::config_map::{self, ReadAs};
 use crate::bundle::{Budget, Bundle, documents, loader};
 use crate::finding::{Code, Error, File, Finding, Place, Setting, all};
-use crate::object::Fields;
+use crate::object::{Fields, path};
 use crate::plan::document::FINGERPRINT;
 use crate::plan::{Plan, saved, snapshot};
 use crate::source::{self, Content, Loader};
-use crate::yaml::Tree;
+use crate::yaml::{Note, Tree};
 
 /// What may stand for a version of an operator.
 pub(crate) enum Input {
@@ -163,17 +163,59 @@ impl ObjectFile {
         for document in documents::unpack(&file, &tree) {
             objects.push((document.node.to_value(), document.place));
         }
-        Ok(Self {
+        let parsed = Self {
             label,
             objects,
             budget,
             exported: exported_fingerprints(&tree),
-        })
+        };
+        if parsed.has_plans() {
+            parsed.refuse_misread_keys(&file, &tree)?;
+            parsed.refuse_objects_beside_snapshots()?;
+        }
+        Ok(parsed)
+    }
+
+    fn has_kind(&self, kind: &str) -> bool {
+        self.objects
+            .iter()
+            .any(|(object, _)| object["kind"] == kind)
     }
 
     fn has_plans(&self) -> bool {
-        let mut kinds = self.objects.iter().map(|(object, _)| object["kind"].text());
-        kinds.any(|kind| kind == "InstallPlan" || kind == snapshot::KIND)
+        self.has_kind("InstallPlan") || self.has_kind(snapshot::KIND)
+    }
+
+    /// Of a repeated key only the last value counts, and a reviewer may have read the first.
+    fn refuse_misread_keys(&self, file: &File, tree: &Tree) -> Result<(), Error> {
+        let (offset, cause) = match (tree.overriding_key, tree.notes.first()) {
+            (Some(offset), _) => (offset, "is repeated, so its earlier value does not count"),
+            (None, Some(Note::ConvertedKey { at, .. })) if self.has_kind(snapshot::KIND) => {
+                (*at, "is not read as it is written")
+            }
+            _ => return Ok(()),
+        };
+        let message = format!("the file was edited: this key {cause}");
+        let hint = "write or export the plan again; put a `---` line between two objects";
+        let finding = Finding::new(Code::SavedPlanInvalid, message, hint);
+        Err(file.at(offset, finding).into())
+    }
+
+    /// An InstallPlan may be listed with other objects of its cluster. A snapshot never is, so a
+    /// reviewer would take them for a part of it.
+    fn refuse_objects_beside_snapshots(&self) -> Result<(), Error> {
+        if self.has_kind("InstallPlan") {
+            return Ok(());
+        }
+        for (object, place) in &self.objects {
+            if object["kind"] != snapshot::KIND {
+                let message = "the snapshot was edited: this document is no part of it";
+                let hint = "move the document to another file";
+                let finding = Finding::new(Code::SavedPlanInvalid, message, hint);
+                return Err(place.locate(&path![], finding).into());
+            }
+        }
+        Ok(())
     }
 
     fn bundles(mut self, source: &Path) -> Result<Vec<Bundle>, Error> {

@@ -8,7 +8,7 @@ use super::loader::Item;
 use super::olm_reader::{self, OlmReading};
 use super::{Budget, ConfigMapData};
 use crate::finding::{Code, Error, File, Finding, Place};
-use crate::object::{FieldPath, Manifest, ObjectId, path, shorten};
+use crate::object::{FieldPath, Manifest, ObjectId, path, secret, shorten};
 use crate::source::Folder;
 use crate::yaml::{Node, Note, Tree};
 
@@ -255,12 +255,21 @@ pub(super) fn report_notes(file: &File, tree: &Tree, findings: &mut Vec<Finding>
     for note in &tree.notes {
         match note {
             Note::RepeatedKey { at, key, earlier } => {
-                let key = shorten(key, 80);
+                let key = if file.may_hold_secret() && !secret::is_safe_key(key) {
+                    "a key".to_owned()
+                } else {
+                    format!("the key `{}`", shorten(key, 80))
+                };
                 let line = file.line_of(*earlier);
-                let message =
-                    format!("the key `{key}` is repeated, so its value in line {line} is lost");
+                let message = format!("{key} is repeated, so its value in line {line} is lost");
                 let hint = "merge the two, or remove one";
                 findings.push(file.at(*at, Finding::new(Code::RepeatedKey, message, hint)));
+            }
+            // A number in the place of a key may be a value that has lost its own.
+            Note::ConvertedKey { at, .. } if file.may_hold_secret() => {
+                let message = "a key is read in another spelling under YAML 1.1";
+                let hint = "write it in quotes";
+                findings.push(file.at(*at, Finding::new(Code::ImplicitType, message, hint)));
             }
             Note::ConvertedKey { at, written, read } => {
                 let message = format!("the key `{written}` is read as `{read}` under YAML 1.1");

@@ -102,10 +102,14 @@ impl File {
             // Only in flow style can a line about one object also hold part of another.
             // An object of a kind that OLM does not know may be a misspelled Secret.
             Some(object) if !line.has_brace && kinds::olm_kind(&object.kind).is_some() => false,
-            _ => *self
-                .may_hold_secret
-                .get_or_init(|| secret::may_be_in(self.text())),
+            _ => self.may_hold_secret(),
         }
+    }
+
+    pub fn may_hold_secret(&self) -> bool {
+        *self
+            .may_hold_secret
+            .get_or_init(|| secret::may_be_in(self.text()))
     }
 }
 

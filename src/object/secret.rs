@@ -7,7 +7,7 @@
 use serde_json::{Map, Value};
 
 use super::view::names_field;
-use super::{Digest, Fields, NameRule};
+use super::{Digest, Fields, NameRule, kinds};
 use crate::yaml::json;
 
 /// Annotations that planning reads. They name objects or policies, and hold no data.
@@ -57,7 +57,48 @@ pub(crate) fn is_safe_key(key: &str) -> bool {
 /// The Secret with a digest for each value that is not known to be safe.
 pub(crate) fn redact(secret: &Value, values: Values) -> Value {
     let redactor = Redactor { values };
-    redactor.map(secret, Redactor::top_level_field)
+    if !is_of_another_kind(secret) {
+        return redactor.map(secret, Redactor::top_level_field);
+    }
+    let mut members = Map::new();
+    for (key, member) in secret.entries() {
+        let shown = if is_data_field(key) {
+            redactor.top_level_field(key, member)
+        } else {
+            member.clone()
+        };
+        members.insert(key.to_owned(), shown);
+    }
+    Value::Object(members)
+}
+
+/// Whether OLM runs the object as something that no Secret is mistaken for. A stray `stringData`
+/// must not hide a role's rules or a CSV's Deployments from review.
+fn is_of_another_kind(object: &Value) -> bool {
+    let kind = object["kind"].text();
+    kinds::olm_kind(kind).is_some() && !is_secret_kind(kind) && kind != "ConfigMap"
+}
+
+fn is_data_field(key: &str) -> bool {
+    names_field(key, "data") || names_field(key, "stringData")
+}
+
+/// The Secret as the snapshots of release 1bad808 have it. It is for comparing, not for showing.
+pub(crate) fn redact_as_first_release(secret: &Value) -> Value {
+    let last_applied = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
+    let mut redacted = secret.clone();
+    for pointer in ["/data", "/stringData", last_applied] {
+        match redacted.pointer_mut(pointer) {
+            Some(Value::Object(members)) => {
+                for member in members.values_mut() {
+                    *member = digest_of(member);
+                }
+            }
+            Some(Value::Null) | None => {}
+            Some(other) => *other = digest_of(other),
+        }
+    }
+    redacted
 }
 
 struct Redactor {
@@ -91,7 +132,7 @@ impl Redactor {
         if names_field(key, "metadata") {
             return self.map(value, Self::metadata_field);
         }
-        if names_field(key, "data") || names_field(key, "stringData") {
+        if is_data_field(key) {
             return self.map(value, |redactor, _, value| redactor.hide(value));
         }
         let is_safe = match value {
@@ -186,7 +227,7 @@ pub(crate) fn is_digest(value: &Value) -> bool {
 /// Whether a file may hold a Secret. That is judged by its text, because the file may be broken.
 pub(crate) fn may_be_in(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    if text.contains("stringdata") {
+    if text.contains("stringdata") || text.contains("bundlesecret") {
         return true;
     }
     let mut mentions = text.match_indices("secret");

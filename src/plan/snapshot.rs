@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use super::saved::steps::{assign_packages, saved_step};
 use super::saved::{check_fingerprint, invalid};
 use super::{Approval, Plan, Step, Target, sharing, stages};
-use crate::finding::{Code, Error, Finding, Place};
+use crate::finding::{Error, Place};
 use crate::object::secret::{self, Values};
 use crate::object::{Digest, Fields, ObjectId, path};
-use crate::yaml::{self, Note, json};
+use crate::yaml::{self, json};
 
 pub(crate) const KIND: &str = "PlanSnapshot";
 pub(crate) const VERSION: &str = "installplan/v1";
-const KEYS: [&str; 6] = [
+pub(crate) const KEYS: [&str; 6] = [
     "apiVersion",
     "catalog",
     "fingerprint",
@@ -55,7 +55,7 @@ impl Plan {
     pub(crate) fn snapshot_mismatch(&self, actual: &Self) -> Option<&Step> {
         for step in self.steps.iter().filter(|step| step.redacted) {
             let counterpart = actual.step(step.object());
-            if counterpart.is_none_or(|counterpart| counterpart.shown() != step.shown()) {
+            if counterpart.is_none_or(|counterpart| !step.has_text_of(counterpart)) {
                 return Some(step);
             }
         }
@@ -94,6 +94,12 @@ impl Step {
         Cow::Owned(secret::redact(self.manifest(), values))
     }
 
+    /// Whether this Secret of a snapshot reads as `actual` would in a snapshot of any release.
+    fn has_text_of(&self, actual: &Self) -> bool {
+        self.shown() == actual.shown()
+            || *self.manifest() == secret::redact_as_first_release(actual.manifest())
+    }
+
     /// Like [`Step::shown`], with quantities normalised. The two have the same shape.
     pub(crate) fn shown_by_value(&self) -> Cow<'_, Value> {
         if self.is_secret() {
@@ -111,7 +117,6 @@ pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
         );
         return Err(invalid(&place.below(&path!["apiVersion"]), message));
     }
-    refuse_repeated_keys(place)?;
     refuse_unknown_keys(&snapshot, &KEYS, place)?;
     refuse_unknown_keys(
         &snapshot["catalog"],
@@ -129,8 +134,9 @@ pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
     };
     let mut steps = read_steps(&mut entries, &target, place)?;
     let releases = assign_packages(&mut steps);
-    for (step, entry) in steps.iter_mut().zip(&entries) {
+    for (index, (step, entry)) in steps.iter_mut().zip(&entries).enumerate() {
         sharing::restore_from_record(step, &entry["shared"]);
+        refuse_unread_fields(step, entry, &place.below(&path!["steps", index]))?;
     }
     let written_order: Vec<ObjectId> = steps.iter().map(|step| step.object().clone()).collect();
     let plan = stages::restore(&target, Approval::default(), releases, steps)?;
@@ -143,20 +149,17 @@ pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
     Ok(plan)
 }
 
-/// Of a repeated key only the last value counts, and a reviewer may have read the first.
-fn refuse_repeated_keys(place: &Place) -> Result<(), Error> {
-    let tree = place
-        .file
-        .parse()
-        .map_err(|finding| Error::from(*finding))?;
-    // The reader keeps only so many notes, so one of any kind could stand in front of a repeat.
-    let Some(Note::RepeatedKey { at, .. } | Note::ConvertedKey { at, .. }) = tree.notes.first()
-    else {
+/// Fails if the entry has a `digest` or `shared` that the step was not read from.
+fn refuse_unread_fields(step: &Step, entry: &Value, place: &Place) -> Result<(), Error> {
+    let key = if entry.get("digest").is_some() && !step.redacted {
+        "digest"
+    } else if entry.get("shared") != sharing::to_record(step).as_ref() {
+        "shared"
+    } else {
         return Ok(());
     };
-    let message = "the snapshot was edited: this key is repeated, or is not read as it is written";
-    let finding = Finding::new(Code::SavedPlanInvalid, message, "write the snapshot again");
-    Err(place.file.at(*at, finding).into())
+    let message = format!("the snapshot was edited: this `{key}` means nothing for its step");
+    Err(invalid(&place.below(&path![key]), message))
 }
 
 fn refuse_unknown_keys(map: &Value, known: &[&str], place: &Place) -> Result<(), Error> {

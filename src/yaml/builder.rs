@@ -54,6 +54,7 @@ impl Builder {
             slots: Vec::with_capacity(expected_slots),
             roots: Vec::new(),
             notes: Vec::new(),
+            overriding_key: None,
         };
         Self {
             tree,
@@ -243,6 +244,7 @@ impl Builder {
     }
 
     fn note_repeated_key(&mut self, earlier: Entry, later: Entry) {
+        self.tree.overriding_key.get_or_insert(later.key.offset());
         if earlier.is_merged || later.is_merged {
             return;
         }

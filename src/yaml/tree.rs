@@ -112,6 +112,9 @@ pub(crate) struct Tree {
     /// The top value of each document.
     pub(super) roots: Vec<Slot>,
     pub notes: Vec<Note>,
+    /// The offset of a key that takes the place of an earlier one. Unlike the notes, this covers
+    /// merged maps, and is never crowded out.
+    pub overriding_key: Option<usize>,
 }
 
 impl Tree {
