@@ -26,6 +26,7 @@ mod sharing;
 pub(crate) mod snapshot;
 pub(crate) mod stages;
 mod step;
+mod unhashed;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -78,6 +79,8 @@ pub struct Plan {
     claims: HashMap<PackageName, Vec<usize>>,
     /// Whether it was read from a cluster that has run it, so that its CSVs were installed.
     pub(crate) has_run: bool,
+    /// Whether each step lists all packages that claim it. OLM's own plans do not record that.
+    lists_claims: bool,
     fingerprint: Fingerprint,
     graph: Graph,
     conflicts: Vec<Conflict>,

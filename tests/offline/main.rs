@@ -23,6 +23,7 @@ mod secrets;
 mod steps;
 #[path = "../support/mod.rs"]
 mod support;
+mod unhashed;
 mod updating;
 mod view;
 

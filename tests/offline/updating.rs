@@ -26,6 +26,10 @@ fn only_a_snapshot_of_a_known_version_is_replaced() {
     let newer = snapshot.replace("installplan/v1", "installplan/v10");
     for text in [
         "Keep me.\n".to_owned(),
+        "======= Keep me =======\n".to_owned(),
+        "apiVersion: installplan/v1\nnotes: keep me\n".to_owned(),
+        "apiVersion: installplan/v1\nis how a snapshot starts: keep: me\n".to_owned(),
+        format!("{snapshot}Keep me.\n"),
         format!("Notes: [\n{snapshot}"),
         format!("{snapshot}---\nkind: Notes\n"),
         format!("<<<<<<< ours\n{snapshot}=======\n{newer}>>>>>>> theirs\n"),
@@ -38,6 +42,7 @@ fn only_a_snapshot_of_a_known_version_is_replaced() {
     }
     for text in [
         String::new(),
+        snapshot[..30].to_owned(),
         snapshot[..40].to_owned(),
         snapshot.replace('\n', "\r\n"),
         format!("<<<<<<< ours\n{snapshot}=======\n{snapshot}>>>>>>> theirs\n"),
@@ -90,10 +95,11 @@ fn a_bundle_that_cannot_be_read_keeps_its_snapshot() {
     for folder in ["manifests", "metadata"] {
         fs::remove_dir_all(scratch.path(&format!("catalog/b/1.0.0/{folder}"))).unwrap();
     }
+    symlink("nowhere", scratch.path("catalog/b/1.0.0/manifests")).unwrap();
     fs::remove_dir_all(scratch.path("catalog/c/1.0.0")).unwrap();
     update_each(&scratch, "catalog")
         .exits(2)
-        .says(&["1 deleted, 3 failed"]);
+        .says(&["1 deleted, 5 failed"]);
     assert_eq!(children(scratch.path("golden/a")).len(), 2);
     assert_eq!(children(scratch.path("golden/b")).len(), 2);
     assert_eq!(children(scratch.path("golden/c")).len(), 1);
@@ -111,6 +117,29 @@ fn a_bundle_that_was_not_asked_for_keeps_its_snapshot() {
     update_each(&scratch, "catalog/b")
         .exits(2)
         .says(&["is the snapshot of", "0 written, 0 deleted"]);
+}
+
+#[test]
+fn the_folder_of_another_catalog_is_left_as_it_is() {
+    let scratch = Scratch::new();
+    Draft::new("a", "1.0.0").write(&scratch, "here/catalog/1.0.0");
+    update_each(&scratch, "here/catalog").exits(0);
+    let snapshot = scratch.path("golden/1.0.0.yaml");
+    let before = fs::read_to_string(&snapshot).unwrap();
+    // The first would take the snapshot's place, and the second would leave it without a bundle.
+    for version in ["1.0.0", "2.0.0"] {
+        let catalog = format!("far/away/{version}/catalog");
+        Draft::new("b", version).write(&scratch, &format!("{catalog}/{version}"));
+        update_each(&scratch, &catalog).refuses(&["1.0.0.yaml", "nothing is updated"]);
+        assert_eq!(fs::read_to_string(&snapshot).unwrap(), before);
+        assert_eq!(children(scratch.path("golden")).len(), 1);
+    }
+
+    fs::remove_dir_all(scratch.path("here/catalog")).unwrap();
+    Draft::new("a", "2.0.0").write(&scratch, "here/catalog/2.0.0");
+    update_each(&scratch, "here/catalog")
+        .exits(0)
+        .says(&["1 written, 1 deleted"]);
 }
 
 #[test]

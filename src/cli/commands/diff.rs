@@ -5,7 +5,7 @@ use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::{Exit, Failure, args, render, terminal};
 use crate::diff::Diff;
 use crate::plan::{Holder, InstalledState, stages};
-use crate::{Bundle, Error, Plan, Planner};
+use crate::{Bundle, Error, Plan, Planner, Severity};
 
 pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
     let loader = args.reading.loader();
@@ -33,9 +33,34 @@ pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
 
     old.refuse_large_schemas()?;
     new.refuse_large_schemas()?;
+    report_what_no_diff_shows(&old, &new)?;
     let diff = diff_with_flags(&old, &new);
     terminal::show(&render::diff::draw(&old, &new, &diff, &args.shown))?;
     Ok(Exit::no_if(args.exit_code && !diff.is_empty()))
+}
+
+/// A diff goes by the steps, and a saved plan can say more than those. Fails for a snapshot that
+/// turns out to be edited.
+fn report_what_no_diff_shows(old: &Plan, new: &Plan) -> Result<(), Error> {
+    for plan in [old, new] {
+        let reservation = plan.reservation().cloned();
+        terminal::note(&render::findings::snippets(reservation.as_slice()));
+    }
+    if old.fingerprint() != new.fingerprint() {
+        return Ok(());
+    }
+    if let Some(finding) = new.edited_secret(old) {
+        return Err(finding.into());
+    }
+    if let Some(difference) = new.unhashed_difference(old) {
+        note_unhashed(&difference);
+    }
+    Ok(())
+}
+
+pub(super) fn note_unhashed(difference: &str) {
+    let text = format!("the fingerprints are equal, but {difference}");
+    terminal::note(&render::findings::message(Severity::Warning, &text, None));
 }
 
 /// Whether each of the plan's CSVs is the installed one of its package.

@@ -20,6 +20,15 @@ pub(crate) struct Handling {
 }
 
 impl Handling {
+    /// A snapshot does not say whether a Secret is a pull secret.
+    fn of(step: &Step) -> Self {
+        if step.redacted {
+            Self::implied_by_fingerprint(step)
+        } else {
+            step.handling.clone()
+        }
+    }
+
     /// What a fingerprint alone stands for.
     ///
     /// A pull secret is hashed like an empty Secret. They can be told apart only because OLM copies
@@ -74,9 +83,10 @@ fn has_generated_name(step: &Step) -> bool {
 pub(crate) fn first_difference(actual: &Plan, reviewed: Option<&Plan>) -> Option<String> {
     for step in actual.steps() {
         let counterpart = reviewed.and_then(|plan| plan.step(step.object()));
+        let handling = Handling::of(step);
         let mut expected = match counterpart {
-            Some(counterpart) if !counterpart.redacted => counterpart.handling.clone(),
-            _ => Handling::implied_by_fingerprint(step),
+            Some(counterpart) => Handling::of(counterpart),
+            None => Handling::implied_by_fingerprint(step),
         };
         if let Some(counterpart) = counterpart
             && expected.repeated_for.is_empty()
@@ -84,7 +94,7 @@ pub(crate) fn first_difference(actual: &Plan, reviewed: Option<&Plan>) -> Option
         {
             expected.repeated_for = step.handling.repeated_for.clone();
         }
-        if let Some(difference) = describe(&step.handling, &expected) {
+        if let Some(difference) = describe(&handling, &expected) {
             return Some(format!("the step {} {difference}", step.object()));
         }
     }

@@ -152,6 +152,7 @@ pub(crate) fn read_entries(
     let target = Target::of_sources(namespace, &sources);
     let mut plan = stages::restore(&target, approval, releases, steps)?;
     plan.conflict_summary = conflict_summary(install_plan);
+    plan.lists_claims = !install_plan["metadata"]["annotations"][FINGERPRINT].is_null();
 
     let mut findings = reader.findings;
     findings.extend(course::premature_status(install_plan, &entries));

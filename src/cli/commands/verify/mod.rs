@@ -1,17 +1,18 @@
 //! `verify`: compares a plan with its snapshot, and with `--update` writes the snapshot again.
 //!
 //! [`update`] guards each write. With `--each`, [`layout`] says which file belongs to which bundle,
-//! and [`orphans`] judges the snapshots that are left over.
+//! [`other_catalog`] refuses a wrong folder, and [`orphans`] judges the snapshots that are left.
 
 mod layout;
 mod orphans;
+mod other_catalog;
 mod update;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::diff::diff_with_flags;
+use super::diff::{diff_with_flags, note_unhashed};
 use crate::cli::args::{DiffFormat, Verify};
 use crate::cli::each::Source;
 use crate::cli::inputs::BundlesOrPlan;
@@ -36,6 +37,8 @@ struct Comparison {
     state: SnapshotState,
     /// Rendered. It is empty if the snapshot was up to date or missing.
     diff: String,
+    /// What differs although the fingerprints are equal, so that the diff is empty.
+    unhashed: Option<String>,
     packages: Vec<PackageName>,
 }
 
@@ -104,6 +107,9 @@ fn verify_in_catalog(
 
 fn verify_each(args: &Verify) -> Result<Exit, Failure> {
     let layout = SnapshotLayout::new(&args.snapshot, &args.bundles.sources);
+    if args.update {
+        other_catalog::refuse(&layout, &args.bundles.reading.loader())?;
+    }
     let mut counts = Counts::default();
     let mut packages = BTreeSet::new();
     let mut tally = args.each.plan_each(
@@ -200,6 +206,7 @@ fn compare(
         snapshot: snapshot.to_owned(),
         state: SnapshotState::Missing,
         diff: String::new(),
+        unhashed: None,
         packages: plan
             .releases
             .iter()
@@ -210,9 +217,12 @@ fn compare(
         return Ok(comparison);
     };
     refuse_misleading(saved)?;
-    if is_same_plan(saved, plan) {
-        comparison.state = SnapshotState::UpToDate;
-        return Ok(comparison);
+    if saved.fingerprint() == plan.fingerprint() {
+        comparison.unhashed = plan.unhashed_difference(saved);
+        if comparison.unhashed.is_none() {
+            comparison.state = SnapshotState::UpToDate;
+            return Ok(comparison);
+        }
     }
     let diff = diff_with_flags(saved, plan);
     comparison.state = SnapshotState::Stale;
@@ -228,13 +238,6 @@ fn refuse_misleading(plan: &Plan) -> Result<(), Error> {
     let mut error = warning.clone();
     error.severity = Severity::Error;
     Err(error.into())
-}
-
-/// A snapshot's fingerprint does not cover the text that it shows of a Secret.
-fn is_same_plan(saved: &Plan, plan: &Plan) -> bool {
-    saved.fingerprint() == plan.fingerprint()
-        && saved.snapshot_mismatch(plan).is_none()
-        && plan.snapshot_mismatch(saved).is_none()
 }
 
 /// `None` if there is no snapshot, or only a damaged one that `--update` may replace.
@@ -278,6 +281,9 @@ impl Comparison {
             }
         };
         terminal::show(&self.diff)?;
+        if let Some(difference) = &self.unhashed {
+            note_unhashed(difference);
+        }
         print_status(&self.snapshot, status);
         Ok(())
     }

@@ -57,7 +57,7 @@ pub(super) fn judge(
     orphans
 }
 
-fn release_in(snapshot: &Path) -> Option<Release> {
+pub(super) fn release_in(snapshot: &Path) -> Option<Release> {
     let plans = Loader::new().plans(snapshot).ok()?;
     plans.first()?.releases.first().cloned()
 }

@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::is_same_plan;
 use crate::cli::{Failure, files};
 use crate::finding::File;
 use crate::plan::snapshot;
 use crate::yaml::Node;
 use crate::{Plan, load, source};
 
-/// How the lines start with which git marks a conflict.
-const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+/// Git marks a conflict with these lines. A label may follow all but the divider.
+const CONFLICT_MARKERS: [&str; 3] = ["<<<<<<<", "|||||||", ">>>>>>>"];
+const CONFLICT_DIVIDER: &str = "=======";
 
 /// `root` is what the user has named: the file itself, or a folder above it.
 pub(super) fn write(plan: &Plan, path: &Path, root: &Path) -> Result<(), Failure> {
@@ -59,8 +59,10 @@ fn refuse_links(path: &Path, root: &Path) -> Result<(), Failure> {
 
 fn why_unreadable(plan: &Plan, text: &str) -> Option<String> {
     match load::plans_in_text("snapshot", text) {
-        Ok(plans) if plans.iter().any(|saved| is_same_plan(saved, plan)) => None,
-        Ok(_) => Some("it gives another plan".to_owned()),
+        Ok(plans) => match &plans[..] {
+            [saved] if saved.fingerprint() == plan.fingerprint() => plan.unhashed_difference(saved),
+            _ => Some("it gives another plan".to_owned()),
+        },
         Err(error) => {
             let cause = error.findings().iter().find(|finding| finding.is_error());
             Some(cause.map(|cause| cause.message.clone()).unwrap_or_default())
@@ -101,12 +103,14 @@ fn holds_only_a_snapshot(file: &File) -> bool {
         return false;
     };
     let has_version = root.get("apiVersion").and_then(Node::as_str) == Some(snapshot::VERSION);
-    // One that is cut short may have lost its kind, or the end of it.
     let kind = root.get("kind").and_then(Node::as_str).unwrap_or_default();
-    has_version && snapshot::KIND.starts_with(kind)
+    // One that is cut short may have lost its kind, or the end of it, but has gained no key.
+    let is_cut_short = snapshot::KIND.starts_with(kind)
+        && root.entries().all(|(key, _)| snapshot::KEYS.contains(&key));
+    has_version && (kind == snapshot::KIND || is_cut_short)
 }
 
-/// Judges text that is no YAML: it starts as a snapshot does, and nowhere says that it is more.
+/// Judges text that is no YAML: it starts as a snapshot does, and has nothing else at the margin.
 fn looks_like_a_snapshot(text: &str) -> bool {
     let version_line = format!("apiVersion: {}", snapshot::VERSION);
     let kind_line = format!("kind: {}", snapshot::KIND);
@@ -117,15 +121,27 @@ fn looks_like_a_snapshot(text: &str) -> bool {
     for line in lines {
         let is_other_version = line.starts_with("apiVersion:") && line != version_line;
         let is_other_kind = line.starts_with("kind:") && line != kind_line;
-        if is_other_version || is_other_kind || line.starts_with("---") {
+        if is_other_version || is_other_kind || !may_be_in_a_snapshot(line) {
             return false;
         }
     }
     true
 }
 
+/// Whether the line is indented, starts a step, or has a top-level key, which may be cut short.
+fn may_be_in_a_snapshot(line: &str) -> bool {
+    if line.starts_with([' ', '\t', '#']) || line.starts_with("- ") || line == "-" {
+        return true;
+    }
+    match line.split_once(':') {
+        Some((key, _)) => snapshot::KEYS.contains(&key),
+        None => snapshot::KEYS.iter().any(|key| key.starts_with(line)),
+    }
+}
+
 fn is_blank_or_marker(line: &str) -> bool {
     line.trim().is_empty()
+        || line == CONFLICT_DIVIDER
         || CONFLICT_MARKERS
             .iter()
             .any(|marker| line.starts_with(marker))
