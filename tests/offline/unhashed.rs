@@ -157,3 +157,18 @@ fn the_order_in_which_a_plan_lists_its_steps_is_no_difference() {
     });
     run(&format!("diff {BUNDLE} {reversed} --exit-code")).exits(0);
 }
+
+#[test]
+fn a_saved_plan_that_asks_for_more_than_its_steps_is_written_again() {
+    let scratch = Scratch::new();
+    let line = format!("plan {BUNDLE} --out-dir {}", scratch.path("out"));
+    let path = run(&line).ok().trim().to_owned();
+    let text = std::fs::read_to_string(&path).unwrap();
+    for (key, value) in [("optional", json!(true)), ("status", json!("Present"))] {
+        let mut edited = yaml(&text);
+        edited["status"]["plan"][1][key] = value;
+        std::fs::write(&path, edited.to_string()).unwrap();
+        run(&line).exits(0);
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
+    }
+}

@@ -130,6 +130,8 @@ fn has_same_plan(path: &Path, plan: &Plan, steps: Steps) -> bool {
         Steps::Inline
     };
     saved.fingerprint() == plan.fingerprint()
+        && saved.unhashed_difference(plan).is_none()
+        && saved.reservation().is_none()
         && saved.approval == plan.approval
         && saved_steps == steps
 }
