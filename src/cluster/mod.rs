@@ -46,6 +46,7 @@ mod phase;
 mod schema;
 mod status;
 mod submit;
+mod subscriptions;
 
 use std::fmt;
 use std::time::Duration;

@@ -10,7 +10,6 @@
 mod checks;
 mod config_maps;
 mod options;
-mod subscriptions;
 
 use std::fmt;
 
@@ -22,7 +21,7 @@ pub use options::SubmitOptions;
 
 use super::api::Api;
 use super::live_plan::{InstallPlans, LiveInstallPlan};
-use super::{Cluster, Error, ErrorKind, Phase, status};
+use super::{Cluster, Error, ErrorKind, Phase, status, subscriptions};
 use crate::object::Fields;
 use crate::plan::document::{self, Documents};
 use crate::plan::{Plan, StepForm};

@@ -1,4 +1,4 @@
-//! Keeps `submit` away from packages that a Subscription manages.
+//! Keeps `submit` and `apply` away from packages that a Subscription manages.
 //!
 //! A CSV that is no Subscription's `installedCSV`, beside a Subscription for its package, makes
 //! OLM's resolution fail. No Subscription of the namespace then installs or upgrades any more.
@@ -15,6 +15,10 @@ pub(super) async fn refuse_managed_package(
     api: &Api,
     plan: &Plan,
 ) -> Result<Option<String>, Error> {
+    // A plan that only removes puts no CSV beside a Subscription.
+    if plan.releases.is_empty() {
+        return Ok(None);
+    }
     let namespace = plan.namespace();
     let collection = match api.olm_collection("Subscription", namespace).await {
         Ok(collection) => collection,
@@ -23,7 +27,7 @@ pub(super) async fn refuse_managed_package(
     };
     let subscriptions = match api.list(&collection, "").await {
         Ok(subscriptions) => subscriptions,
-        // The first release did not ask for this right, and its users must still be able to submit.
+        // The first release did not ask for this right, and its users must be able to go on.
         Err(Error::Forbidden(_)) => {
             let cause = "grant `list` on subscriptions.operators.coreos.com there";
             return Ok(Some(cannot_tell(namespace, cause)));
