@@ -219,7 +219,7 @@ fn a_plan_that_olm_made_is_never_to_be_retried() {
 }
 
 #[test]
-fn submit_leaves_a_subscribed_package_to_olm() {
+fn submit_and_apply_leave_a_subscribed_package_to_olm() {
     let space = space!("subscribed");
     let server = space.server;
     let definition = server.get(&format!("{CRDS}/subscriptions.operators.coreos.com"));
@@ -231,6 +231,7 @@ fn submit_leaves_a_subscribed_package_to_olm() {
             "Namespaced",
         );
     }
+    space.run_with("apply", &space.draft("0.9.0")).exits(0);
     let subscriptions = "/apis/operators.coreos.com/v1alpha1/namespaces/subscribed/subscriptions";
     let subscription = json!({
         "apiVersion": "operators.coreos.com/v1alpha1",
@@ -254,6 +255,12 @@ fn submit_leaves_a_subscribed_package_to_olm() {
             .exits(1)
             .says(&refusal)
     });
+    space.writes_nothing(|| space.run_with("apply", &draft).exits(1).says(&refusal));
+    let forced = format!("apply --force {saved}");
+    space.run("apply --remove subscribed").exits(0);
+    space.writes_nothing(|| space.run(&forced).exits(1).says(&refusal));
+    let ran = space.run_with("apply", &Draft::new("applied", "1.0.0"));
+    ran.exits(0).never_says("Subscription");
     let other = Draft::new("unsubscribed", "1.0.0");
     let ran = space.run_with("submit", &other);
     ran.exits(0).never_says("Subscription");

@@ -286,3 +286,59 @@ fn plan_diff_and_apply_agree_on_what_a_kept_object_needs() {
     space.run(&format!("apply {new}")).exits(0).says(&reason);
     assert!(space.has("roles/needed"));
 }
+
+#[test]
+fn what_a_forgotten_object_needs_stays() {
+    let space = space!("needy");
+    let binding = format!("roleRef: {{kind: Role, name: needed}}, {KEEP}");
+    let on = "/namespaces/needy/ConfigMap/settings";
+    let mut resource = widget(&space, "v1", "kept");
+    resource["metadata"]["annotations"] = yaml(KEEP)["metadata"]["annotations"].take();
+    let old = space
+        .draft("1.0.0")
+        .ships("RoleBinding", "kept", &binding)
+        .ships("Role", "needed", "")
+        .with(depending(object("Secret", "kept", KEEP), on))
+        .ships("ConfigMap", "settings", "")
+        .owning(crd(&space.group()))
+        .with(resource);
+    space.run_with("apply", &old).exits(0);
+    edit_entries(&space, |entries| {
+        entries.retain(|entry| entry["object"]["name"] != "kept");
+    });
+    let new = space.draft("2.0.0");
+    space.run_with("apply --prune all", &new).exits(0);
+    retire(&space, "needy.v1.0.0");
+    space.run("apply --remove needy --prune all").exits(0);
+    await_collector(&space);
+    for resource in [
+        "rolebindings/kept",
+        "roles/needed",
+        "secrets/kept",
+        "configmaps/settings",
+        "widgets/kept",
+    ] {
+        assert!(space.has(resource), "{resource}");
+    }
+}
+
+#[test]
+fn applying_the_current_version_frees_a_forgotten_object() {
+    let space = space!("freed");
+    let old = space.draft("1.0.0").ships("Secret", "kept", KEEP);
+    space.run_with("apply", &old).exits(0);
+    let owners = space.get("secrets/kept")["metadata"]["ownerReferences"].take();
+    let new = space.draft("2.0.0");
+    space.run_with("apply", &new).exits(0);
+    // The first release left it tied, and recorded neither it nor the replaced CSV.
+    let patch = json!({"metadata": {"ownerReferences": owners}});
+    space.server.patch(&space.path("secrets/kept"), &patch);
+    edit_entries(&space, |entries| {
+        entries.retain(|entry| entry["tenure"] == "holds");
+    });
+    space.run_with("apply", &new).exits(0);
+    assert!(is_recorded(&space, "kept"));
+    space.writes_nothing(|| space.run_with("apply", &new).exits(0));
+    retire(&space, "freed.v1.0.0");
+    assert!(space.has("secrets/kept"));
+}

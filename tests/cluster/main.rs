@@ -13,6 +13,7 @@ mod history;
 mod keeping;
 mod library;
 mod live_inputs;
+mod neighbours;
 mod olm_model;
 mod pruning;
 mod replies;

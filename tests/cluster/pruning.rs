@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::apply::outcome;
+use crate::history::{await_collector, csvs};
 use crate::server::{CRDS, Space, space};
-use crate::support::draft::{Draft, crd, object};
+use crate::support::draft::{Draft, crd, depending, object};
 use crate::support::tools::eventually;
 
 /// Deletes a CSV, and waits until the collector has dealt with all that it owned.
@@ -290,4 +291,72 @@ fn a_custom_resource_is_the_same_object_once_its_crd_is_installed() {
     assert_eq!(space.get("widgets/default")["metadata"]["uid"], uid);
     assert_eq!(recorded_groups(&space, "default").len(), 1);
     space.writes_nothing(|| space.run_with("apply", &new).exits(0));
+}
+
+#[test]
+fn a_removal_deletes_the_csv_although_objects_are_not_the_packages() {
+    let space = space!("strangers");
+    let foreign = object("ConfigMap", "foreign", "data: {a: theirs}");
+    space.server.create(&space.path("configmaps"), &foreign);
+    let on = |name: &str| format!("/namespaces/strangers/ConfigMap/{name}");
+    let draft = space
+        .draft("1.0.0")
+        .ships("ConfigMap", "foreign", "")
+        .with(depending(object("ConfigMap", "recreated", ""), &on("near")))
+        .with(depending(object("ConfigMap", "near", ""), &on("far")))
+        .ships("ConfigMap", "far", "");
+    space.run_with("apply", &draft).exits(1);
+    space.server.delete(&space.path("configmaps/recreated"));
+    let namesake = object("ConfigMap", "recreated", "");
+    space.server.create(&space.path("configmaps"), &namesake);
+
+    space.run("apply --remove strangers").exits(0).says(&[
+        "its UID is another",
+        "has never applied it",
+        "ConfigMap/near is kept, and needs it",
+    ]);
+    assert!(csvs(&space).is_empty());
+    await_collector(&space);
+    for name in ["foreign", "recreated", "near", "far"] {
+        assert!(space.has(&format!("configmaps/{name}")), "{name}");
+    }
+}
+
+#[test]
+fn a_removal_deletes_a_csv_of_the_package_that_was_created_anew() {
+    let space = space!("restored");
+    space.run_with("apply", &space.draft("1.0.0")).exits(0);
+    let mut csv = space.get("clusterserviceversions/restored.v1.0.0");
+    retire(&space, "restored.v1.0.0");
+    let metadata = csv["metadata"].take();
+    csv["metadata"] = json!({"name": metadata["name"], "annotations": metadata["annotations"]});
+    let collection = space.path("clusterserviceversions");
+    space.server.create(&collection, &csv);
+    space.run("apply --remove restored").exits(0);
+    assert!(csvs(&space).is_empty() && space.list("configmaps").is_empty());
+}
+
+#[test]
+fn a_dry_run_prunes_the_crd_that_a_real_run_does() {
+    let space = space!("foreseen");
+    let api_version = format!("{}/v1", space.group());
+    let widget = |name: &str| json!({"apiVersion": api_version, "kind": "Widget", "metadata": {"name": name}});
+    let old = space.draft("1.0.0").owning(crd(&space.group()));
+    space.run_with("apply", &old.with(widget("own"))).exits(0);
+    let outcome_of_crd = |dry_run: &str| {
+        let line = format!("apply --prune all -o json {dry_run}");
+        let ran = space.run_with(&line, &space.draft("2.0.0")).exits(0);
+        outcome(
+            &ran,
+            "CustomResourceDefinition/widgets.foreseen.example.com",
+        )
+    };
+    space
+        .server
+        .create(&space.path("widgets"), &widget("users"));
+    assert_eq!(outcome_of_crd("--dry-run"), "retained");
+    space.server.delete(&space.path("widgets/users"));
+    for dry_run in ["--dry-run", "--dry-run=client", ""] {
+        assert_eq!(outcome_of_crd(dry_run), "pruned", "{dry_run}");
+    }
 }

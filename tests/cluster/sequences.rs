@@ -148,12 +148,9 @@ impl Model<'_> {
             let is_kept = resource.ends_with("-kept")
                 || resource.ends_with("-data")
                 || self.annotated.contains(&resource);
-            if wanted_by_other.contains(&resource) {
+            // The object stays for as long as the other package has it, if only as a leftover.
+            if prune != "none" && (!is_kept || wanted_by_other.contains(&resource)) {
                 self.packages[index].has.remove(&resource);
-            } else if !is_kept && prune != "none" {
-                for package in &mut self.packages {
-                    package.has.remove(&resource);
-                }
             }
         }
         self.packages[index].has.extend(wanted);

@@ -63,9 +63,17 @@ fn fold_string_data(secret: &mut Value) {
 
 /// Adds OLM's label, and the digest of `content`, which is the object before it got any owner.
 pub(super) fn mark_as_applied(object: &mut Value, content: &Value) {
-    let digest = Digest::of(json::to_string(&live::comparable(content)));
     object.set(&["metadata", "labels", "olm.managed"], "true");
-    object.set(&["metadata", "annotations", APPLIED], digest.short());
+    object.set(&["metadata", "annotations", APPLIED], digest_of(content));
+}
+
+/// Whether `content` is what was last applied to the live object.
+pub(super) fn was_last_applied(live: &Value, content: &Value) -> bool {
+    live["metadata"]["annotations"][APPLIED].text() == digest_of(content)
+}
+
+fn digest_of(content: &Value) -> String {
+    Digest::of(json::to_string(&live::comparable(content))).short()
 }
 
 /// OLM points a CRD's conversion at its own Service. Writing ours back would break that.

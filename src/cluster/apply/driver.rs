@@ -10,14 +10,17 @@ use tokio::sync::Semaphore;
 use super::journal::Journal;
 use super::{ObjectOutcome, inventory, lease, real_id};
 use crate::cluster::api::{Api, Collection};
-use crate::cluster::{Error, live};
-use crate::graph::{Outcome, Run, Task};
+use crate::cluster::{Error, csvs, live};
+use crate::graph::{Outcome, Run, Task, Verdict};
 use crate::object::{Fields, ObjectId, PackageName, kinds};
-use crate::plan::installed::InstalledObject;
+use crate::plan::installed::{InstalledObject, Ownership};
 use crate::plan::{Holder, Plan, Step};
 
 /// How many objects are read or written at once. Waiting for one does not count.
 const PARALLEL: usize = 16;
+
+/// How each object ended: the steps in their order, then the others in the order of pruning.
+pub(super) type Verdicts<'p> = Vec<(&'p ObjectId, Verdict)>;
 
 /// One run of one plan. The files beside this one add its tasks.
 pub(super) struct Driver<'d> {
@@ -46,7 +49,7 @@ impl<'d> Driver<'d> {
         }
     }
 
-    pub async fn drive(&self, progress: &mut impl FnMut(&ObjectId)) -> Result<Run<'d>, Error> {
+    pub async fn drive(&self, progress: &mut impl FnMut(&ObjectId)) -> Result<Verdicts<'d>, Error> {
         let mut run = self.plan.graph().run();
         let mut running = FuturesUnordered::new();
         let mut is_pruning = false;
@@ -67,7 +70,10 @@ impl<'d> Driver<'d> {
             run.report(task, outcome);
         }
         self.hand_over_what_stays(&run).await?;
-        Ok(run)
+        let mut verdicts = verdicts_of(&run);
+        self.settle_held_back(&mut verdicts, progress).await?;
+        self.confirm_applied(&mut verdicts).await?;
+        Ok(verdicts)
     }
 
     async fn perform(&self, task: Task<'_>) -> Result<Outcome, Error> {
@@ -164,9 +170,13 @@ impl<'d> Driver<'d> {
 
     /// Whether the live object is the one that a changing package has recorded, and not a namesake.
     pub fn is_ours(&self, id: &ObjectId, live: &Value) -> bool {
-        self.records_of(id)
-            .iter()
-            .any(|record| self.changing.contains(record.holder) && record.is_of(live))
+        for record in self.records_of(id) {
+            let is_its_csv = id.is_csv() && record.is_csv_of_its_package(live);
+            if self.changing.contains(record.holder) && (record.is_of(live) || is_its_csv) {
+                return true;
+            }
+        }
+        false
     }
 
     /// The package's new CSV as the cluster has it, once this run has applied it.
@@ -184,7 +194,19 @@ pub(super) struct Record<'p> {
 }
 
 impl Record<'_> {
-    fn is_of(&self, live: &Value) -> bool {
+    /// A CSV that someone has created anew runs the package all the same.
+    fn is_csv_of_its_package(&self, csv: &Value) -> bool {
+        self.object.ownership != Ownership::Yields
+            && self.object.uid.is_some()
+            && csvs::belongs_to(csv, &self.holder.package, &self.holder.namespace)
+    }
+
+    /// Whether the record has the UID of the live object.
+    pub fn has_uid_of(&self, live: &Value) -> bool {
+        self.object.uid.as_deref() == Some(live["metadata"]["uid"].text())
+    }
+
+    pub fn is_of(&self, live: &Value) -> bool {
         match &self.object.uid {
             Some(uid) => live["metadata"]["uid"] == *uid,
             // A run that crashed has written the object, but not its UID.
@@ -193,12 +215,20 @@ impl Record<'_> {
     }
 }
 
+fn verdicts_of<'p>(run: &Run<'p>) -> Verdicts<'p> {
+    let mut verdicts = Vec::new();
+    for (id, verdict) in run.verdicts() {
+        verdicts.push((id, verdict.clone()));
+    }
+    verdicts
+}
+
 pub(super) fn fails_every_task(error: &Error) -> bool {
     matches!(error, Error::Unreachable(_) | Error::Unauthorized(_)) || lease::is_overtaken(error)
 }
 
 /// Turns an error into the outcome of one task, unless it would fail every other task as well.
-fn failure_of_one_object(error: Error) -> Result<Outcome, Error> {
+pub(super) fn failure_of_one_object(error: Error) -> Result<Outcome, Error> {
     if fails_every_task(&error) {
         return Err(error);
     }

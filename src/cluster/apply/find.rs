@@ -76,7 +76,7 @@ impl Driver<'_> {
             .any(|crd| crd["spec"]["group"] == id.group && crd["spec"]["names"]["kind"] == id.kind))
     }
 
-    fn was_ever_written(&self, id: &ObjectId) -> bool {
+    pub(super) fn was_ever_written(&self, id: &ObjectId) -> bool {
         let records = self.records_of(id);
         records.iter().any(|record| record.object.uid.is_some())
     }

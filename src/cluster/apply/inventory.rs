@@ -11,7 +11,7 @@ use crate::cluster::api::{Api, Collection};
 use crate::cluster::{Error, ErrorKind};
 use crate::object::{Digest, Fields, NameRule, ObjectId, PackageName, Scopes};
 use crate::plan::installed::{InstalledObject, InstalledObjects, by_real_id};
-use crate::plan::{Holder, InstalledState};
+use crate::plan::{Holder, InstalledState, Plan};
 use crate::yaml::json;
 
 const LABEL: &str = "installplan.inventory";
@@ -79,6 +79,14 @@ pub(super) async fn read_into(
         }
     }
     Ok(warnings)
+}
+
+/// The inventories as they are now, under the identities that the plan has for their objects.
+pub(super) async fn read_again(api: &Api, plan: &Plan) -> Result<InstalledState, Error> {
+    let mut latest = InstalledState::default();
+    // The first reading has already given the warnings.
+    read_into(api, plan.namespace(), &mut latest).await?;
+    Ok(latest.with_scopes(plan.installed.scopes.clone()))
 }
 
 /// One package's inventory, which is empty if there is none.

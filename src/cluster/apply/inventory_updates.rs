@@ -6,20 +6,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::driver::Driver;
+use super::driver::{Driver, Verdicts};
+use super::forgotten::Forgotten;
 use super::inventory::{self, Inventory};
 use super::journal::Declined;
 use super::succession::LiveCsvs;
 use super::{lease, real_id};
 use crate::cluster::Error;
 use crate::cluster::api::Api;
-use crate::graph::{Reason, Retention, Run, Verdict};
+use crate::graph::{Reason, Retention, Verdict};
 use crate::object::{Fields, ObjectId};
 use crate::plan::installed::{InstalledObject, InstalledObjects, InstalledPackage, Ownership};
-use crate::plan::{Holder, Plan, Step};
+use crate::plan::{Holder, Plan, Prune, Step};
 
-/// Adds the objects that are about to be written, and takes the lease of each package that the run
-/// changes. Returns the packages whose inventories were written.
+/// Adds the objects that are about to be written or were forgotten, and takes the lease of each
+/// package that the run changes. Returns the packages whose inventories were written.
 ///
 /// It fails if an inventory shows that another run has got in since `as_planned` was read.
 pub(super) async fn add_claims(
@@ -27,11 +28,17 @@ pub(super) async fn add_claims(
     plan: &Plan,
     as_planned: &BTreeMap<Holder, Inventory>,
     csvs: &LiveCsvs,
+    forgotten: &[Forgotten],
 ) -> Result<BTreeSet<Holder>, Error> {
     let prunes = plan.graph().prune_order().next().is_some();
     let mut written = BTreeSet::new();
     for (holder, as_planned) in as_planned {
-        let claims = claims_of(plan, holder);
+        let mut claims = claims_of(plan, holder);
+        for each in forgotten {
+            if each.is_tied && each.holder == *holder {
+                claims.insert(each.id.clone(), each.entry.clone());
+            }
+        }
         let release = plan.release(&holder.package);
         let creates_csv = release.is_some_and(|release| !csvs.has(release.name()));
         let has_written = inventory::update(api, holder, &plan.installed.scopes, |inventory| {
@@ -101,7 +108,7 @@ fn yielding_to(held: &InstalledObject) -> InstalledObject {
 /// entries whose objects were found not to exist before the run.
 pub(super) async fn record_results(
     driver: &Driver<'_>,
-    run: &Run<'_>,
+    verdicts: &Verdicts<'_>,
     gone: &InstalledObjects,
 ) -> Result<(), Error> {
     if driver.api.is_dry() {
@@ -109,7 +116,7 @@ pub(super) async fn record_results(
     }
     let plan = driver.plan;
     let scopes = &plan.installed.scopes;
-    let results = Results::of(driver, run);
+    let results = Results::of(driver, verdicts);
     for holder in &driver.changing {
         let claims = claims_of(plan, holder);
         inventory::update(driver.api, holder, scopes, |inventory| {
@@ -159,9 +166,9 @@ enum OldEntry {
 }
 
 impl<'r> Results<'r> {
-    fn of(driver: &'r Driver<'r>, run: &'r Run<'r>) -> Self {
+    fn of(driver: &'r Driver<'r>, in_order: &'r Verdicts<'r>) -> Self {
         let mut verdicts = HashMap::new();
-        for (id, verdict) in run.verdicts() {
+        for (id, verdict) in in_order {
             verdicts.insert(real_id(driver.plan, id), verdict);
         }
         Self { driver, verdicts }
@@ -207,7 +214,7 @@ impl<'r> Results<'r> {
             if claims.contains_key(id) || entry.uid != old.uid {
                 continue;
             }
-            match self.old_entry(holder, id) {
+            match self.old_entry(holder, id, old) {
                 OldEntry::Unchanged => {}
                 OldEntry::Leftover => entry.ownership = Ownership::Leftover,
                 OldEntry::Removed => {
@@ -217,14 +224,27 @@ impl<'r> Results<'r> {
         }
     }
 
-    fn old_entry(&self, holder: &Holder, id: &ObjectId) -> OldEntry {
-        // Another package of the plan has the object now.
+    fn old_entry(&self, holder: &Holder, id: &ObjectId, old: &InstalledObject) -> OldEntry {
+        let journal = &self.driver.journal;
+        let keeps_everything = self.driver.plan.pruning.level == Prune::None;
+        // Another package of the plan wants the object. What was kept stays so until it is taken.
         if self.step_at(id).is_some() {
+            let is_taken = journal
+                .applied(id)
+                .is_some_and(|applied| applied.left_to.is_none());
+            let is_kept = keeps_everything || old.keep || old.ownership == Ownership::Leftover;
+            if is_kept && !is_taken {
+                return OldEntry::Leftover;
+            }
             return OldEntry::Removed;
         }
-        let journal = &self.driver.journal;
         match journal.declined(id) {
-            Some(Declined::Recreated | Declined::WantedAs(_)) => return OldEntry::Removed,
+            Some(
+                Declined::Recreated
+                | Declined::NeverApplied
+                | Declined::HandedOver(_)
+                | Declined::WantedAs(_),
+            ) => return OldEntry::Removed,
             Some(_) => return OldEntry::Leftover,
             None => {}
         }
@@ -237,6 +257,12 @@ impl<'r> Results<'r> {
                 if self.driver.applied_csv(&holder.package).is_none() =>
             {
                 OldEntry::Unchanged
+            }
+            // The entry keeps the other package from pruning what this one was told not to.
+            Some(Verdict::Retained(Retention::HandedOver(_)))
+                if keeps_everything && old.ownership != Ownership::Yields =>
+            {
+                OldEntry::Leftover
             }
             Some(Verdict::Pruned | Verdict::Retained(Retention::HandedOver(_))) => {
                 OldEntry::Removed

@@ -14,7 +14,7 @@ use super::{ObjectOutcome, real_id};
 use crate::finding::Setting;
 use crate::graph::Outcome;
 use crate::object::ObjectId;
-use crate::plan::Plan;
+use crate::plan::{Holder, Plan};
 
 /// An object after its step.
 #[derive(Clone)]
@@ -31,6 +31,10 @@ pub(super) enum Declined {
     HeldBy(OtherTool),
     /// Someone has deleted the object that was applied, and created another of its name.
     Recreated,
+    /// The package has only ever found the object there, and someone else has written it.
+    NeverApplied,
+    /// This other package has the object in its inventory.
+    HandedOver(Holder),
     /// The very same object is wanted under this other identity.
     WantedAs(ObjectId),
     AnnotatedToKeep,
@@ -43,6 +47,8 @@ impl Declined {
         match self {
             Self::HeldBy(_) => Some(Setting::Force),
             Self::Recreated
+            | Self::NeverApplied
+            | Self::HandedOver(_)
             | Self::WantedAs(_)
             | Self::AnnotatedToKeep
             | Self::HasCustomResources => None,
@@ -61,6 +67,10 @@ impl fmt::Display for Declined {
             }
             Self::Recreated => {
                 formatter.write_str("it is not the object that was applied: its UID is another")
+            }
+            Self::NeverApplied => formatter.write_str("the package has never applied it"),
+            Self::HandedOver(holder) => {
+                write!(formatter, "it is handed over to the package {holder}")
             }
             Self::WantedAs(alias) => {
                 write!(
@@ -86,6 +96,8 @@ struct Entries {
     applied: HashMap<ObjectId, Applied>,
     declined: HashMap<ObjectId, Declined>,
     lingering: HashSet<ObjectId>,
+    /// The UIDs of the objects that a dry run would have deleted.
+    deleted_in_dry_run: HashSet<String>,
 }
 
 impl<'p> Journal<'p> {
@@ -126,6 +138,19 @@ impl<'p> Journal<'p> {
 
     pub fn is_lingering(&self, id: &ObjectId) -> bool {
         self.entries().lingering.contains(id)
+    }
+
+    pub fn record_dry_deletion(&self, uid: &str) {
+        self.entries().deleted_in_dry_run.insert(uid.to_owned());
+    }
+
+    /// Whether the object with this UID is still there only because this is a dry run.
+    pub fn would_be_deleted(&self, uid: &str) -> bool {
+        self.entries().deleted_in_dry_run.contains(uid)
+    }
+
+    pub fn is_handed_over(&self, id: &ObjectId) -> bool {
+        matches!(self.declined(id), Some(Declined::HandedOver(_)))
     }
 
     /// Notes a later state of an object, if this run has applied it.

@@ -10,26 +10,11 @@ use serde_json::{Map, Value, json};
 use super::driver::Driver;
 use super::owners::{is_to_a_csv, reference_to, references_of};
 use super::real_id;
-use crate::cluster::{Error, live};
+use crate::cluster::Error;
 use crate::graph::Action;
 use crate::object::{Fields, ObjectId, kinds};
 use crate::plan::installed::{Ownership, is_annotated_to_keep};
 use crate::plan::{Holder, rbac};
-
-/// The namespaced kinds that get a CSV as their owner.
-const OWNED_KINDS: [&str; 11] = [
-    "ConfigMap",
-    "NetworkPolicy",
-    "PodDisruptionBudget",
-    "PrometheusRule",
-    "Role",
-    "RoleBinding",
-    "Secret",
-    "Service",
-    "ServiceAccount",
-    "ServiceMonitor",
-    "VerticalPodAutoscaler",
-];
 
 impl Driver<'_> {
     pub(super) async fn detach_kept_objects(&self) -> Result<(), Error> {
@@ -40,28 +25,22 @@ impl Driver<'_> {
                 Action::Retain(_) => true,
                 // Its step gives it the new CSV, but the run may not get that far.
                 Action::Apply => gives_up_a_csv && id.namespace.is_some(),
-                _ => false,
+                // What another package has left over is not deleted when its turn comes.
+                Action::Prune => self.is_recorded_by_others(id),
+                Action::Leave => false,
             };
-            if is_at_risk && self.may_be_tied_to_a_csv(id) {
-                self.api
-                    .until_no_conflict(|| self.detach(id, action))
-                    .await?;
-            }
-        }
-        if gives_up_a_csv {
-            for kind in OWNED_KINDS {
-                match self
-                    .api
-                    .until_no_conflict(|| self.detach_forgotten(kind))
-                    .await
-                {
-                    // No other part of a run needs the right to list these kinds.
-                    Ok(()) | Err(Error::Forbidden(_)) => {}
-                    Err(error) => return Err(error),
-                }
+            if is_at_risk {
+                self.detach(id, action).await?;
             }
         }
         Ok(())
+    }
+
+    fn is_recorded_by_others(&self, id: &ObjectId) -> bool {
+        let records = self.records_of(id);
+        records
+            .iter()
+            .any(|record| !self.changing.contains(record.holder))
     }
 
     /// Whether this run deletes a CSV, or replaces one that has been current so far.
@@ -82,7 +61,16 @@ impl Driver<'_> {
         })
     }
 
-    async fn detach(&self, id: &ObjectId, action: &Action) -> Result<(), Error> {
+    pub(super) async fn detach(&self, id: &ObjectId, action: &Action) -> Result<(), Error> {
+        if !self.may_be_tied_to_a_csv(id) {
+            return Ok(());
+        }
+        self.api
+            .until_no_conflict(|| self.detach_once(id, action))
+            .await
+    }
+
+    async fn detach_once(&self, id: &ObjectId, action: &Action) -> Result<(), Error> {
         let Some(found) = self.find(id).await? else {
             return Ok(());
         };
@@ -130,6 +118,11 @@ impl Driver<'_> {
             return Ok(None);
         }
         let mut after = without_csvs(before);
+        // The plan does not know the CSV of a package that has claimed the object since.
+        if self.journal.is_handed_over(id) {
+            after = before.to_vec();
+            after.retain(|owner| !is_to_a_csv(owner) || !self.is_our_csv(owner["name"].text()));
+        }
         for holder in self.other_users(id) {
             let csv = self.csv_after_this_run(holder).await?;
             after.extend(csv.as_ref().map(reference_to));
@@ -162,39 +155,6 @@ impl Driver<'_> {
         records
             .iter()
             .any(|record| self.changing.contains(record.holder))
-    }
-
-    /// The first release left an annotated object tied to a CSV, and dropped it from the inventory.
-    async fn detach_forgotten(&self, kind: &str) -> Result<(), Error> {
-        let Some(known) = kinds::olm_kind(kind) else {
-            return Ok(());
-        };
-        let namespace = self.plan.namespace();
-        let mut id = ObjectId::new(known.group(), kind, Some(namespace), "");
-        let served = self.api.collection(known.api_version, &id, namespace);
-        let Some(collection) = served.await? else {
-            return Ok(());
-        };
-        for live in self.api.list(&collection, "olm.managed=true").await? {
-            let metadata = &live["metadata"];
-            metadata["name"].text().clone_into(&mut id.name);
-            let references = references_of(&live);
-            let is_tied_to_us = references
-                .iter()
-                .any(|owner| is_to_a_csv(owner) && self.is_our_csv(owner["name"].text()));
-            if is_tied_to_us
-                && is_annotated_to_keep(&metadata["annotations"])
-                && live::our_fields(&live).is_some()
-                && self.records_of(&id).is_empty()
-            {
-                let patch = json!({"metadata": {
-                    "resourceVersion": metadata["resourceVersion"],
-                    "ownerReferences": without_csvs(references),
-                }});
-                self.api.merge(&collection, &id.name, &patch).await?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,20 +1,25 @@
 //! Runs a plan without OLM.
 //!
 //! 1. [`planning`] waits for each package's [`lease`], plans against the inventories and a
-//!    [`survey`] of the live objects, checks the [`succession`] of CSVs, and adds the plan's
-//!    objects to the inventories.
+//!    [`survey`] of the live objects, finds what was [`forgotten`], checks the [`succession`] of
+//!    CSVs, and adds the plan's objects to the inventories.
 //! 2. What is [`kept`] is taken from its CSVs.
 //! 3. The [`driver`] performs the tasks of the plan's graph: [`write`](mod@write), [`wait`] and
-//!    [`prune`]. It notes what it did in its [`journal`].
+//!    [`prune`]. It notes what it did in its [`journal`]. Then it deals with what was
+//!    [`held_back`], and [`confirm`]s that what it has applied is still there.
 //! 4. [`inventory_updates`] brings the inventories in line with what happened.
 //! 5. [`report`] tells the caller.
 //!
 //! The graph and the report name a step as its manifest states it. The cluster, the journal and the
 //! inventories know it by its real identity, which [`real_id`] gives.
 
+mod confirm;
 mod desired;
 mod driver;
 mod find;
+mod forgotten;
+mod held_back;
+mod holders;
 mod inventory;
 mod inventory_updates;
 mod journal;
@@ -35,10 +40,9 @@ pub use report::{ApplyReport, ObjectOutcome, ObjectReport};
 use super::api::Api;
 use super::{Cluster, Error};
 use crate::Bundle;
-use crate::graph::Run;
 use crate::object::{ObjectId, kinds};
 use crate::plan::{Holder, Plan, Planner, Step};
-use driver::Driver;
+use driver::{Driver, Verdicts};
 use planning::{Claimed, Input, Planning};
 
 impl Cluster {
@@ -49,7 +53,8 @@ impl Cluster {
     /// always safe. `progress` gets each object as soon as it has been written or deleted.
     ///
     /// It waits while another run changes one of the packages. It is refused if a CSV would not be
-    /// the last in its package's line, as in a rollback to a CSV that still exists.
+    /// the last in its package's line, as in a rollback to a CSV that still exists. A package
+    /// that a Subscription manages is refused as by [`Cluster::submit`].
     pub async fn apply(
         &self,
         planner: &Planner,
@@ -107,12 +112,12 @@ async fn run_claimed(
     let mut warnings = claimed.warnings.clone();
     warnings.extend(needless_removals(plan));
     let driver = Driver::new(api, plan, force);
-    let run = tokio::select! {
-        run = change_objects(&driver, claimed, &mut warnings, progress) => run?,
+    let verdicts = tokio::select! {
+        verdicts = change_objects(&driver, claimed, &mut warnings, progress) => verdicts?,
         lost = lease::keep_renewing(api, plan, &claimed.leased) => return Err(lost),
     };
-    inventory_updates::record_results(&driver, &run, &claimed.gone).await?;
-    Ok(ApplyReport::of(&driver, &run, warnings))
+    inventory_updates::record_results(&driver, &verdicts, &claimed.gone).await?;
+    Ok(ApplyReport::of(&driver, &verdicts, warnings))
 }
 
 async fn change_objects<'d>(
@@ -120,7 +125,7 @@ async fn change_objects<'d>(
     claimed: &Claimed,
     warnings: &mut Vec<String>,
     progress: &mut impl FnMut(&ObjectId),
-) -> Result<Run<'d>, Error> {
+) -> Result<Verdicts<'d>, Error> {
     driver.detach_kept_objects().await?;
     warnings.extend(
         claimed

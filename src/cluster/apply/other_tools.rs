@@ -1,4 +1,4 @@
-//! Names whoever holds an object that `apply` never wrote, by the marks that tools leave.
+//! Names whoever holds an object that a step may not write. A tool is known by its marks.
 
 use std::fmt;
 
@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::owners;
 use crate::cluster::api::MANAGER;
 use crate::object::Fields;
+use crate::plan::Holder;
 
 /// It prints as, for example, `the Helm release web (written by helm)`.
 #[derive(Clone, PartialEq)]
@@ -18,6 +19,18 @@ pub(super) struct OtherTool {
 }
 
 impl OtherTool {
+    /// The package that has kept an object. The first release did not record which one that is.
+    pub fn keeping(package: Option<&Holder>) -> Self {
+        let keeper = match package {
+            Some(package) => format!("the package {package}"),
+            None => "an earlier package".to_owned(),
+        };
+        Self {
+            named: Some(format!("{keeper}, which has kept it")),
+            managers: Vec::new(),
+        }
+    }
+
     pub fn holding(live: &Value) -> Self {
         let mut managers = Vec::new();
         for entry in live["metadata"]["managedFields"].items() {

@@ -57,7 +57,7 @@ impl Driver<'_> {
             let is_settled = matches!(
                 verdict,
                 Verdict::Applied | Verdict::Pruned | Verdict::Retained(_)
-            );
+            ) || self.journal.is_handed_over(id);
             if !is_settled && id.namespace.is_some() && self.may_be_tied_to_a_csv(id) {
                 staying.push(id);
             }

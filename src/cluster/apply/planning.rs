@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::driver::Driver;
+use super::forgotten::Forgotten;
 use super::inventory::{self, Inventory};
 use super::succession::LiveCsvs;
 use super::{inventory_updates, lease};
 use crate::Bundle;
-use crate::cluster::Error;
 use crate::cluster::api::Api;
+use crate::cluster::{Error, subscriptions};
 use crate::object::CsvName;
 use crate::plan::installed::InstalledObjects;
 use crate::plan::{Holder, InstalledState, Plan, Planner, stages};
@@ -47,6 +48,7 @@ pub(super) struct Claimed {
 struct Surveyed {
     plan: Plan,
     gone: InstalledObjects,
+    forgotten: Vec<Forgotten>,
 }
 
 /// Another package that has claimed one of the plan's objects since the plan was made.
@@ -90,7 +92,7 @@ impl Planning<'_> {
             as_planned.insert(holder.clone(), lease::await_turn(api, holder, csv).await?);
         }
         // All else is read later, so a change that it shows is also one that the claims notice.
-        let warnings = inventory::read_into(api, self.namespace(), &mut installed).await?;
+        let mut warnings = inventory::read_into(api, self.namespace(), &mut installed).await?;
         let csvs = LiveCsvs::read(api, self.namespace()).await?;
         for (holder, inventory) in &as_planned {
             installed.add_inventory(holder.clone(), inventory.objects.clone());
@@ -101,15 +103,22 @@ impl Planning<'_> {
 
         let mut leased = BTreeSet::new();
         loop {
-            let Surveyed { plan, gone } = self.plan_and_survey(installed.clone()).await?;
+            let Surveyed {
+                plan,
+                gone,
+                forgotten,
+            } = self.plan_and_survey(installed.clone()).await?;
+            let subscription_warning = subscriptions::refuse_managed_package(api, &plan).await?;
             csvs.require_one_line(&plan)?;
-            let written = inventory_updates::add_claims(api, &plan, &as_planned, &csvs).await?;
+            let written =
+                inventory_updates::add_claims(api, &plan, &as_planned, &csvs, &forgotten).await?;
             let mut rivals = Vec::new();
             if !written.is_empty() && !api.is_dry() {
                 rivals = self.find_rivals(&plan).await?;
                 leased.extend(written);
             }
             if rivals.is_empty() {
+                warnings.extend(subscription_warning);
                 return Ok(Claimed {
                     plan,
                     csvs,
@@ -157,12 +166,24 @@ impl Planning<'_> {
             plan = self.plan_against(&installed)?;
         }
         let driver = Driver::new(self.api, &plan, self.force);
+        let forgotten = driver.find_forgotten().await?;
+        for each in &forgotten {
+            installed.add_forgotten(&each.holder, each.id.clone(), each.entry.clone());
+        }
+        if !forgotten.is_empty() {
+            plan = self.plan_against(&installed)?;
+        }
+        let driver = Driver::new(self.api, &plan, self.force);
         let survey = driver.survey_old_objects().await?;
         if let Some(corrected) = survey.corrected(&driver) {
             plan = self.plan_against(&corrected)?;
         }
         let gone = survey.gone;
-        Ok(Surveyed { plan, gone })
+        Ok(Surveyed {
+            plan,
+            gone,
+            forgotten,
+        })
     }
 
     fn plan_against(&self, installed: &InstalledState) -> Result<Plan, Error> {
@@ -180,10 +201,7 @@ impl Planning<'_> {
     }
 
     async fn find_rivals(&self, plan: &Plan) -> Result<Vec<Rival>, Error> {
-        let mut latest = InstalledState::default();
-        // The first reading has already given the warnings.
-        inventory::read_into(self.api, plan.namespace(), &mut latest).await?;
-        let latest = latest.with_scopes(plan.installed.scopes.clone());
+        let latest = inventory::read_again(self.api, plan).await?;
         let changing = plan
             .pruning
             .changing_holders(plan.namespace(), &plan.releases);

@@ -2,12 +2,14 @@
 
 use serde_json::Value;
 
-use super::driver::Driver;
+use super::driver::{Driver, Record};
+use super::inventory;
 use super::journal::Declined;
 use crate::cluster::api::Collection;
 use crate::cluster::{Error, live};
-use crate::graph::{Action, Outcome};
+use crate::graph::{Action, Outcome, Reason};
 use crate::object::{Fields, ObjectId};
+use crate::plan::Holder;
 use crate::plan::installed::{Ownership, is_annotated_to_keep};
 
 enum Deletion {
@@ -64,6 +66,10 @@ impl Driver<'_> {
             return Ok(Deletion::Declined(declined));
         }
         self.api.delete(&found.collection, &found.live).await?;
+        if self.api.is_dry() {
+            let uid = found.live["metadata"]["uid"].text();
+            self.journal.record_dry_deletion(uid);
+        }
         Ok(Deletion::Begun(found.collection))
     }
 
@@ -72,13 +78,37 @@ impl Driver<'_> {
             return Ok(Some(Declined::WantedAs(alias)));
         }
         if !self.is_ours(id, live) {
-            return Ok(Some(Declined::Recreated));
+            if self.was_ever_written(id) {
+                return Ok(Some(Declined::Recreated));
+            }
+            return Ok(Some(Declined::NeverApplied));
         }
         if is_annotated_to_keep(&live["metadata"]["annotations"]) {
             return Ok(Some(Declined::AnnotatedToKeep));
         }
-        if id.is_crd() && self.has_custom_resources(live).await? {
+        if id.is_crd() && self.has_custom_resources(id, live).await? {
             return Ok(Some(Declined::HasCustomResources));
+        }
+        // This comes last, to leave another run the least time to claim the object unseen.
+        let holder = self.other_holder_now(id, live).await?;
+        Ok(holder.map(Declined::HandedOver))
+    }
+
+    /// A package outside this run that wants the object or has left it over.
+    ///
+    /// The inventories are read after the object. A run that claims it later, and writes it, makes
+    /// the deletion a conflict, and so is seen in the next attempt.
+    async fn other_holder_now(&self, id: &ObjectId, live: &Value) -> Result<Option<Holder>, Error> {
+        let latest = inventory::read_again(self.api, self.plan).await?;
+        for (holder, package) in &latest.packages {
+            let Some(object) = package.objects.get(id) else {
+                continue;
+            };
+            let is_wanted = object.ownership != Ownership::Leftover;
+            let is_left_over = !id.is_csv() && Record { holder, object }.is_of(live);
+            if !self.changing.contains(holder) && (is_wanted || is_left_over) {
+                return Ok(Some(holder.clone()));
+            }
         }
         Ok(None)
     }
@@ -115,7 +145,7 @@ impl Driver<'_> {
         Ok(None)
     }
 
-    async fn has_custom_resources(&self, crd: &Value) -> Result<bool, Error> {
+    async fn has_custom_resources(&self, id: &ObjectId, crd: &Value) -> Result<bool, Error> {
         // A CRD whose names were never accepted has never been served.
         if live::condition(crd, "Established")["status"] == "False" {
             return Ok(false);
@@ -127,7 +157,21 @@ impl Driver<'_> {
         };
         let api_version = format!("{}/{version}", spec["group"].text());
         let collection = Collection::new(&api_version, None, spec["names"]["plural"].text());
-        self.api.has_objects(&collection).await
+        let mut dependents = self.plan.graph().dependents(id);
+        let prunes_resources = dependents.any(|(_, reason)| reason == Reason::Definition);
+        if !self.api.is_dry() || !prunes_resources {
+            return self.api.has_objects(&collection).await;
+        }
+        // A dry run still finds the resources that a real run has deleted by now.
+        for resource in self.api.list(&collection, "").await? {
+            if !self
+                .journal
+                .would_be_deleted(resource["metadata"]["uid"].text())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::driver::Driver;
+use super::driver::{Driver, Verdicts};
 use crate::finding::{Finding, Setting};
-use crate::graph::{Action, Cause, Run, Verdict};
+use crate::graph::{Action, Cause, Verdict};
 use crate::object::ObjectId;
 use crate::plan::{Conflict, ConflictRule, Fingerprint};
 
@@ -86,14 +86,17 @@ pub struct ApplyReport {
 }
 
 impl ApplyReport {
-    pub(super) fn of(driver: &Driver<'_>, run: &Run<'_>, warnings: Vec<String>) -> Self {
+    pub(super) fn of(driver: &Driver<'_>, verdicts: &Verdicts<'_>, warnings: Vec<String>) -> Self {
         let plan = driver.plan;
         let mut objects = Vec::new();
-        for (id, verdict) in run.verdicts() {
+        for (id, verdict) in verdicts {
             objects.push(line_for_verdict(driver, id, verdict));
         }
         for conflict in plan.conflicts() {
-            if plan.step(&conflict.object).is_none() {
+            let has_failed = verdicts.iter().any(|(id, verdict)| {
+                **id == conflict.object && matches!(verdict, Verdict::Failed(_))
+            });
+            if plan.step(&conflict.object).is_none() && !has_failed {
                 objects.push(line_for_lost_object(conflict));
             }
         }

@@ -1,13 +1,12 @@
 //! Applies one step.
 //!
 //! The manifest gets its apply-time mutations, and becomes the [`desired`] object. That is compared
-//! with the live object, and is written if it differs and no other tool holds it.
+//! with the live object, and is written if it differs and nobody else holds it.
 
 use serde_json::Value;
 
 use super::driver::Driver;
 use super::journal::{Applied, Declined};
-use super::other_tools::OtherTool;
 use super::{ObjectOutcome, desired};
 use crate::cluster::api::Collection;
 use crate::cluster::{Error, live, schema};
@@ -189,9 +188,13 @@ impl Driver<'_> {
             return Err(invalid("it is being deleted; apply again when it is gone"));
         }
 
+        let keeper = self.keeper_to_yield_to(step, content, &live);
         let other_tool = self.tool_to_yield_to(id, &live);
         let mut object = content.clone();
-        self.tie_to_owners(step, &mut object, Some(&live));
+        // An owner would take a kept object along, so it counts as equal without one.
+        if keeper.is_none() {
+            self.tie_to_owners(step, &mut object, Some(&live));
+        }
         // Another tool's object lacks our marks, and counts as equal without them.
         if other_tool.is_none() {
             desired::mark_as_applied(&mut object, content);
@@ -206,20 +209,25 @@ impl Driver<'_> {
             self.fit_to_schema(step, &mut object).await?;
             is_unchanged = live::satisfies(&live, &object);
         }
+        let left_to = keeper.or(other_tool);
         if is_unchanged {
             let unchanged = Applied {
                 live,
                 outcome: ObjectOutcome::Unchanged,
-                left_to: other_tool,
+                left_to,
             };
             return Ok(self.journal.record_applied(id, unchanged));
         }
-        if let Some(tool) = other_tool {
+        if let Some(tool) = left_to {
             return Ok(self.journal.record_declined(id, Declined::HeldBy(tool)));
         }
         object["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
-        self.send(id, &object, collection, ObjectOutcome::Updated)
-            .await
+        let outcome = self
+            .send(id, &object, collection, ObjectOutcome::Updated)
+            .await?;
+        self.restore_keep_annotations(step, &live, collection)
+            .await?;
+        Ok(outcome)
     }
 
     async fn create(
@@ -263,19 +271,6 @@ impl Driver<'_> {
             return Ok(());
         }
         schema::fit(self.api, object).await
-    }
-
-    /// Whoever holds a live object that no `apply` has written, unless it is to be taken by force.
-    fn tool_to_yield_to(&self, id: &ObjectId, live: &Value) -> Option<OtherTool> {
-        let uid = live["metadata"]["uid"].text();
-        let is_recorded = self
-            .records_of(id)
-            .iter()
-            .any(|record| record.object.uid.as_deref() == Some(uid));
-        if self.force || is_recorded || live::our_fields(live).is_some() {
-            return None;
-        }
-        Some(OtherTool::holding(live))
     }
 }
 
