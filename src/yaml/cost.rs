@@ -113,6 +113,8 @@ fn escaped_length(text: &str) -> u64 {
 pub(crate) fn json_text_cost(json: impl AsRef<[u8]>) -> u64 {
     let bytes = json.as_ref();
     let maps = memchr::memchr_iter(b'{', bytes).count() as u64;
-    let values = memchr::memchr3_iter(b'[', b',', b':', bytes).count() as u64;
+    // A member has a key and a value. An item counts as much, because a list grows by doubling.
+    let entries = memchr::memchr2_iter(b'[', b',', bytes).count() as u64;
+    let values = maps + 2 * entries;
     maps * MAP_BYTES + values * VALUE_BYTES + bytes.len() as u64 * BYTES_PER_TEXT_BYTE
 }

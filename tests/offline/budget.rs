@@ -116,4 +116,10 @@ fn large_schemas_are_planned_as_text_and_not_parsed() {
     capped(&format!("diff bundles/minimal {bundle}")).refuses(&refusal);
     let snapshot = scratch.path("s.yaml");
     capped(&format!("verify {bundle} --snapshot {snapshot} --update")).refuses(&refusal);
+
+    let numbers: Vec<u32> = (0..1_000_000).collect();
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = json!({"enum": numbers});
+    let bundle = Draft::new("p", "1.0.0").file("manifests/crd.json", &definition.to_string());
+    let bundle = bundle.write(&scratch, "b");
+    capped(&format!("diff bundles/minimal {bundle}")).refuses(&refusal);
 }
