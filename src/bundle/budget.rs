@@ -14,8 +14,10 @@ use crate::yaml::{Node, Tree, json_text_cost};
 
 const BUDGET_BYTES: u64 = 400 << 20;
 /// A file of plans holds any number of bundles, and must open for as long as it is stored. So a
-/// large one may cost this many times its size, which real content stays well below.
-const BUDGET_PER_STORED_BYTE: u64 = 64;
+/// large one may cost this many times its size. The densest plan of a published bundle costs 176.
+const BUDGET_PER_STORED_BYTE: u64 = 200;
+/// The same for the bundles in a file's ConfigMaps, whose CRDs stay text.
+const BUDGET_PER_UNPACKED_BYTE: u64 = 64;
 
 const COPIES_OF_CSV: u64 = 14;
 const COPIES_OF_OTHERS: u64 = 9;
@@ -102,7 +104,7 @@ impl Budget {
         if self.unpacked_bytes > MAX_BUNDLE_BYTES {
             return self.charge(u64::MAX, place);
         }
-        let allowance = bytes * BUDGET_PER_STORED_BYTE;
+        let allowance = bytes * BUDGET_PER_UNPACKED_BYTE;
         self.charge(bundle.0.memory_cost.saturating_sub(allowance), place)
     }
 
