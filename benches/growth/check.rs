@@ -32,7 +32,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "check, findings in one file's documents",
-        size: 2000,
+        size: 800,
         prepare: findings_in_documents,
     },
 ];

@@ -25,6 +25,7 @@ pub fn report(case: &Case) {
     let large_folder = tempfile::tempdir().unwrap();
     let small = (case.prepare)(small_folder.path(), case.size);
     let large = (case.prepare)(large_folder.path(), FACTOR * case.size);
+    assert_is_within_limits(&large);
 
     // Each round times both sizes, so that a machine that speeds up or slows down moves both sides
     // of a ratio.
@@ -47,6 +48,14 @@ pub fn report(case: &Case) {
         median(large_times) * 1e3,
         median(ratios)
     );
+}
+
+/// `check` exits 1 for an input that is too large, and would seem to be fast.
+fn assert_is_within_limits(arguments: &[OsString]) {
+    let output = Command::new(BINARY).args(arguments).output().unwrap();
+    let printed = [output.stdout, output.stderr].concat();
+    let is_refused = String::from_utf8_lossy(&printed).contains("limit-exceeded");
+    assert!(!is_refused, "{arguments:?} is refused for its size");
 }
 
 fn seconds_to_run(arguments: &[OsString]) -> f64 {
