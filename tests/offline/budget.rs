@@ -123,3 +123,23 @@ fn large_schemas_are_planned_as_text_and_not_parsed() {
     let bundle = bundle.write(&scratch, "b");
     capped(&format!("diff bundles/minimal {bundle}")).refuses(&refusal);
 }
+
+#[test]
+fn a_saved_plan_of_many_dense_bundles_opens_beyond_the_budget_of_one() {
+    let scratch = Scratch::new();
+    let mut bundles = Vec::new();
+    for package in ["a", "b", "c", "d"] {
+        let mut definition = crd(&format!("{package}.example.com"));
+        let schema = &mut definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+        for index in 0..32_000 {
+            schema["properties"][format!("p{index}")] = json!({"type": "string"});
+        }
+        let draft =
+            Draft::new(package, "1.0.0").file("manifests/crd.json", &definition.to_string());
+        bundles.push(draft.write(&scratch, package));
+    }
+    let plan = run(&format!("plan {} -o json", bundles.join(" "))).ok();
+    let file = scratch.write("plan.json", &plan);
+    let fingerprint = capped(&format!("fingerprint {file}")).ok();
+    assert!(plan.contains(fingerprint.trim()));
+}
