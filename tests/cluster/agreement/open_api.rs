@@ -80,12 +80,16 @@ fn assert_table_fits(server: &Server, api_version: &str, kind: &str, table: GoTy
     let document = Document::with_kind(server, api_version, kind);
     let mut schema = document.schema_of_kind(api_version, kind).unwrap().clone();
     // A manifest loses its status before it is decoded.
-    schema["properties"]
+    let status = schema["properties"]
         .as_object_mut()
         .unwrap()
         .remove("status");
     let mut comparison = Comparison::new(&document);
     comparison.compare(kind, &schema, table);
+    if let Some(with_status) = go_types::status::of_kind(kind) {
+        let status_table = field_type(with_status, "status").unwrap();
+        comparison.compare(&format!("{kind}.status"), &status.unwrap(), status_table);
+    }
     comparison.assert_no_problem();
 }
 
