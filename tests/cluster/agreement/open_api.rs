@@ -3,7 +3,6 @@
 //! The table may know more, because it follows the newest Kubernetes and the server may be older.
 
 /// The table is private to the library, so its source is compiled into this test as well.
-#[allow(dead_code, reason = "the tables of statuses are not compared")]
 #[path = "../../../src/object/view/go_types/mod.rs"]
 mod go_types;
 
