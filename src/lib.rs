@@ -28,6 +28,7 @@
 )]
 
 mod bundle;
+mod catalog;
 #[cfg(feature = "check")]
 pub mod check;
 #[cfg(feature = "cli")]
@@ -49,6 +50,7 @@ mod source;
 mod yaml;
 
 pub use bundle::{Bundle, BundleMeta, Edges, Encoding, Property, Requirement, VersionRange};
+pub use catalog::Catalog;
 pub use finding::{Code, Error, Finding, Severity};
 pub use object::{CsvName, GroupVersionKind, ObjectId, PackageName};
 pub use plan::{

@@ -97,6 +97,21 @@ impl BundleMeta {
         properties: Vec<Property>,
     ) -> Self {
         let properties = properties::sort_and_dedup(properties);
+        let version = tolerant_version(&csv.version);
+        Self {
+            edges: Edges::of(csv),
+            ..Self::of_properties(package, csv_name, version, properties)
+        }
+    }
+
+    /// For a catalog's bundle or an installed CSV. The order of the properties is kept, because OLM
+    /// meets requirements in that order.
+    pub(crate) fn of_properties(
+        package: PackageName,
+        csv_name: CsvName,
+        version: Option<Version>,
+        properties: Vec<Property>,
+    ) -> Self {
         let mut provides = Vec::new();
         let mut requires = Vec::new();
         for property in &properties {
@@ -110,10 +125,10 @@ impl BundleMeta {
         Self {
             package,
             csv_name,
-            version: tolerant_version(&csv.version),
+            version,
             channels: Vec::new(),
             default_channel: None,
-            edges: Edges::of(csv),
+            edges: Edges::default(),
             provides,
             requires,
             properties,

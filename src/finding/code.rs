@@ -421,6 +421,16 @@ codes! {
         }
     }
 
+    "Catalogs" {
+        CatalogInvalid {
+            name: "catalog-invalid",
+            severity: Error,
+            summary: "OLM would not serve the catalog.",
+            explanation: "One fault anywhere makes the whole catalog invalid, so that none of its \
+                packages can be installed or upgraded.",
+        }
+    }
+
     "OLM" {
         UnsupportedKind {
             name: "unsupported-kind",
