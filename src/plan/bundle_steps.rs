@@ -12,8 +12,10 @@ use serde_json::Value;
 use super::step::StepOwner;
 use super::{Origin, Plan, PlanOptions, Release, Selected, Step, rbac};
 use crate::bundle::{Bundle, Object, config_map, properties};
-use crate::finding::{Code, Error, Finding, Setting};
-use crate::object::{Digest, FieldPath, Fields, Manifest, ObjectId, Scopes, built_in_scope, path};
+use crate::finding::{Code, Error, Finding, Place, Setting};
+use crate::object::{
+    Digest, FieldPath, Fields, Manifest, ObjectId, Scopes, built_in_scope, kinds, path,
+};
 
 /// One package's steps, before they meet those of other packages.
 #[derive(Clone, Debug)]
@@ -132,6 +134,9 @@ impl<'a> StepBuilder<'a> {
         for generated in rbac::generate(&csv, &bundle.0.csv, self.namespace()) {
             steps.push(self.generated_step(generated));
         }
+        if let Some(subscription) = &self.selected.subscription {
+            steps.push(self.subscription_step(subscription.clone()));
+        }
 
         let mut warnings = bundle.warnings().to_vec();
         let steps = keep_first_of_each_object(steps, &mut warnings);
@@ -186,6 +191,16 @@ impl<'a> StepBuilder<'a> {
         let mut step = Step::new(manifest, &self.owner, origin, place);
         step.rebuildable = contents.olm_can_rebuild;
         step
+    }
+
+    /// OLM's own manifest has no `apiVersion` and `kind`, and gets them when it is read back.
+    fn subscription_step(&self, mut subscription: Value) -> Step {
+        subscription.set(&["apiVersion"], kinds::OLM_API);
+        subscription.set(&["kind"], "Subscription");
+        let mut manifest = Manifest::new(subscription);
+        manifest.move_into(self.namespace(), self.scopes);
+        let place = Place::named(self.selected.bundle.label());
+        Step::new(manifest, &self.owner, Origin::Dependency, place)
     }
 
     /// Writes what OLM writes into every CSV: the properties, and the CSV that it replaces.

@@ -22,6 +22,9 @@ pub(crate) struct PlanOptions {
     /// Whether the plan takes the objects that installed packages outside it hold.
     pub take_over: bool,
     pub pruning: PruneOptions,
+    /// Whether the bundles were resolved from catalogs. OLM then makes the plan, and ours must have
+    /// the same steps, even where it could have better ones.
+    pub is_resolved: bool,
 }
 
 /// Where a plan installs, and the catalog that its steps come from.
@@ -80,6 +83,7 @@ impl PlanOptions {
             strict: false,
             take_over: false,
             pruning: PruneOptions::default(),
+            is_resolved: false,
         }
     }
 

@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
+
 use super::{CatalogSource, Holder, InstalledState, Target};
 use crate::bundle::{Bundle, Property};
 use crate::finding::{Code, Error, Finding, Setting};
@@ -18,6 +20,8 @@ pub(crate) struct Selected<'a> {
     pub replaces: Option<CsvName>,
     /// What goes into the CSV's properties annotation, in order.
     pub properties: &'a [Property],
+    /// The manifest of the Subscription that OLM creates if the bundle is only a dependency.
+    pub subscription: Option<Value>,
 }
 
 /// The CSVs that the caller names by hand to be replaced. An empty name means none.
@@ -35,6 +39,7 @@ impl<'a> Selected<'a> {
             source,
             replaces: None,
             properties: &bundle.0.step_properties,
+            subscription: None,
         }
     }
 }

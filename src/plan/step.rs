@@ -35,6 +35,8 @@ pub enum Origin {
     },
     /// An inline step of a plan that was read back.
     Saved,
+    /// The Subscription that OLM creates for a bundle that another one needs.
+    Dependency,
 }
 
 impl fmt::Display for Origin {
@@ -44,6 +46,7 @@ impl fmt::Display for Origin {
             Self::Shipped { key, document } => write!(formatter, "{key}, document {document}"),
             Self::Generated { field } => write!(formatter, "generated from {field}"),
             Self::Saved => formatter.write_str("saved plan"),
+            Self::Dependency => formatter.write_str("created for a dependency"),
         }
     }
 }

@@ -163,6 +163,7 @@ impl<'r> Rebuilder<'r> {
             source: reference.source.clone(),
             replaces: CsvName::unless_empty(reference.replaces),
             properties: &properties,
+            subscription: None,
         };
         StepBuilder::new(&self.options, &Scopes::default(), &selected).build()
     }
