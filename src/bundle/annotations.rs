@@ -40,6 +40,15 @@ impl Annotations {
         self.values.get(key).map_or("", String::as_str)
     }
 
+    /// The package of a bundle's directory, without reading its manifests. It is empty if
+    /// `annotations.yaml` names none, and `None` if there is no such file to read.
+    #[cfg(feature = "cli")]
+    pub fn package_in_directory(bundle: &std::path::Path) -> Option<String> {
+        let bytes = crate::source::discover::annotations_file(bundle)?;
+        let annotations = Self::from_file(&File::new(String::new(), bytes), &mut Vec::new());
+        Some(annotations.get(PACKAGE).to_owned())
+    }
+
     pub fn missing(path: &str) -> Finding {
         let message = "the bundle has no annotations.yaml";
         let hint = format!("create it, with `annotations:` and below that `{PACKAGE}: NAME`");

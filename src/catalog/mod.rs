@@ -3,6 +3,7 @@
 //! A [`Catalog`] is valid by construction. It knows a bundle by its properties and its image, and
 //! has none of its manifests unless the catalog itself holds them.
 
+mod content;
 mod model;
 
 use std::collections::BTreeMap;

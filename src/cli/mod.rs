@@ -5,12 +5,14 @@
 //! result into text, and writes it through `terminal`. It returns an `Exit` or a `Failure`.
 
 mod args;
+mod chosen_bundles;
 mod commands;
 mod each;
 mod failure;
 mod files;
 mod flags;
 mod inputs;
+mod queue;
 mod reader;
 mod render;
 mod terminal;

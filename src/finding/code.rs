@@ -422,6 +422,16 @@ codes! {
     }
 
     "Catalogs" {
+        BundleMissing {
+            name: "bundle-missing",
+            severity: Error,
+            summary: "A bundle that the catalog lists cannot be had, or not without doubt.",
+            explanation: "A catalog names the image of each bundle, and a plan needs the manifests \
+                in it. The image could not be pulled or holds another CSV, or the given folders \
+                hold no bundle of that package and CSV name, or two that differ. Folders of \
+                bundles can stand in for all images.",
+            settings: [Bundles],
+        }
         CatalogInvalid {
             name: "catalog-invalid",
             severity: Error,

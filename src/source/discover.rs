@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{directory, is_oci_layout};
+use super::{MAX_FILE_BYTES, directory, is_oci_layout, read_limited};
 
 const ARCHIVE_EXTENSIONS: [&str; 4] = [".tar", ".tar.gz", ".tgz", ".tar.zst"];
 
@@ -66,6 +66,17 @@ fn search_below(path: &Path, found: &mut Found) {
 
 pub(crate) fn is_bundle(path: &Path) -> bool {
     directory::is_bundle(path) || is_oci_layout(path)
+}
+
+/// The `annotations.yaml` of a bundle's directory, if it has one that can be read.
+pub(crate) fn annotations_file(bundle: &Path) -> Option<Vec<u8>> {
+    let path = bundle.join("metadata/annotations.yaml");
+    // Opening a pipe would wait for a writer.
+    if !path.is_file() {
+        return None;
+    }
+    let file = fs::File::open(&path).ok()?;
+    read_limited("", file, MAX_FILE_BYTES).ok()
 }
 
 fn is_archive_name(name: &str) -> bool {

@@ -132,7 +132,7 @@ impl Loader {
     }
 
     #[cfg(feature = "oci")]
-    fn pull(&self, reference: &str) -> Result<Files, Error> {
+    pub(crate) fn pull(&self, reference: &str) -> Result<Files, Error> {
         let scheme = if self.plain_http {
             registry::Scheme::Http
         } else {
@@ -142,7 +142,7 @@ impl Loader {
     }
 
     #[cfg(not(feature = "oci"))]
-    fn pull(&self, reference: &str) -> Result<Files, Error> {
+    pub(crate) fn pull(&self, reference: &str) -> Result<Files, Error> {
         let hint = "build with the feature `oci`, or save the image to an archive";
         let finding = Finding::new(Code::UnreadableInput, "this build cannot pull images", hint);
         Err(finding.in_file(reference).into())

@@ -3,19 +3,18 @@
 //! [`Each::paths`] finds the bundles, and [`Each::run`] works through them. [`Each::plan_each`]
 //! builds on that for the commands that need a plan of each bundle.
 
-mod queue;
 mod shard;
 
 use std::path::{Path, PathBuf};
 
 use super::args::{Bundles, Each, Planning};
+use super::queue::OrderedQueue;
 use super::reader::Reader;
 use super::render::findings::{message, snippets};
 use super::{Exit, Failure, terminal};
 use crate::load::{Input, PlanFilter};
 use crate::source::discover;
 use crate::{Plan, Planner, Severity};
-use queue::OrderedQueue;
 
 impl Each {
     /// The bundles under the sources that are this run's share.
@@ -45,11 +44,11 @@ impl Each {
         mut deliver: impl FnMut(&Path, T) -> Result<bool, Failure> + Send,
     ) -> Result<(), Failure> {
         let bar = terminal::progress(Some(paths.len()));
-        let queue = OrderedQueue::new(paths, self.threads(), |path: &Path, result| {
+        let queue = OrderedQueue::new(paths, self.threads(), |path: &PathBuf, result| {
             bar.inc(1);
             bar.suspend(|| deliver(path, result))
         });
-        let result = queue.run(work);
+        let result = queue.run(|path| work(path));
         bar.finish_and_clear();
         result
     }

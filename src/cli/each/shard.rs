@@ -4,11 +4,9 @@
 use std::path::Path;
 
 use crate::Loader;
-use crate::bundle::annotations::{Annotations, PACKAGE};
+use crate::bundle::annotations::Annotations;
 use crate::cli::args::Shard;
-use crate::finding::File;
 use crate::object::Digest;
-use crate::source;
 
 impl Shard {
     pub(super) fn contains(self, bundle: &Path, loader: &Loader) -> bool {
@@ -29,15 +27,11 @@ impl Shard {
 
 /// Every shard asks this of every bundle, so only the annotations of a directory are read.
 fn stated_package(bundle: &Path, loader: &Loader) -> Option<String> {
-    let path = bundle.join("metadata/annotations.yaml");
-    if !path.is_file() {
-        let bundles = loader.unchecked_bundles(bundle).ok()?;
-        return Some(bundles.first()?.package().to_string());
+    if let Some(package) = Annotations::package_in_directory(bundle) {
+        return Some(package);
     }
-    let file = std::fs::File::open(&path).ok()?;
-    let bytes = source::read_limited("", file, source::MAX_FILE_BYTES).ok()?;
-    let annotations = Annotations::from_file(&File::new(String::new(), bytes), &mut Vec::new());
-    Some(annotations.get(PACKAGE).to_owned())
+    let bundles = loader.unchecked_bundles(bundle).ok()?;
+    Some(bundles.first()?.package().to_string())
 }
 
 fn parent_folder_name(path: &Path) -> String {

@@ -1,23 +1,22 @@
-//! Works on a list of paths with several threads, and delivers the results in the list's order.
+//! Works on a list of items with several threads, and delivers the results in the list's order.
 //!
-//! Each thread claims the next path, works on it without the lock, and hands in its result. The
+//! Each thread claims the next item, works on it without the lock, and hands in its result. The
 //! thread that hands in the result that is due delivers it, and those that waited behind it. No
 //! thread gets far ahead of the deliveries, so memory stays flat however long the list is.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use crate::cli::{Failure, STACK_BYTES};
+use super::{Failure, STACK_BYTES};
 
 /// How many finished results per thread may wait for a slow one before them.
 const LOOKAHEAD: usize = 12;
 
-/// `T` is the result for one path, and `Deliver` takes it and says whether to go on.
-pub(super) struct OrderedQueue<'p, T, Deliver> {
-    paths: &'p [PathBuf],
+/// `T` is the result for one item, and `Deliver` takes it and says whether to go on.
+pub(super) struct OrderedQueue<'i, Item, T, Deliver> {
+    items: &'i [Item],
     threads: usize,
     state: Mutex<State<T, Deliver>>,
     /// Signalled when results were delivered, or when the queue stops.
@@ -27,22 +26,23 @@ pub(super) struct OrderedQueue<'p, T, Deliver> {
 struct State<T, Deliver> {
     next_to_claim: usize,
     next_to_deliver: usize,
-    /// Results that wait for an earlier one, by the index of their path.
+    /// Results that wait for an earlier one, by the index of their item.
     waiting: BTreeMap<usize, T>,
     deliver: Deliver,
     is_stopped: bool,
     failure: Option<Failure>,
 }
 
-impl<'p, T, Deliver> OrderedQueue<'p, T, Deliver>
+impl<'i, Item, T, Deliver> OrderedQueue<'i, Item, T, Deliver>
 where
+    Item: Sync,
     T: Send,
-    Deliver: FnMut(&Path, T) -> Result<bool, Failure> + Send,
+    Deliver: FnMut(&Item, T) -> Result<bool, Failure> + Send,
 {
-    pub fn new(paths: &'p [PathBuf], threads: usize, deliver: Deliver) -> Self {
+    pub fn new(items: &'i [Item], threads: usize, deliver: Deliver) -> Self {
         Self {
-            paths,
-            threads: threads.min(paths.len()),
+            items,
+            threads: threads.min(items.len()),
             state: Mutex::new(State {
                 next_to_claim: 0,
                 next_to_deliver: 0,
@@ -56,7 +56,7 @@ where
     }
 
     /// Returns when all is delivered, or when a delivery has failed or asked to stop.
-    pub fn run(self, work: impl Fn(&Path) -> T + Sync) -> Result<(), Failure> {
+    pub fn run(self, work: impl Fn(&Item) -> T + Sync) -> Result<(), Failure> {
         thread::scope(|scope| {
             for _ in 1..self.threads {
                 let builder = thread::Builder::new().stack_size(STACK_BYTES);
@@ -71,9 +71,9 @@ where
         }
     }
 
-    fn work_until_done(&self, work: &impl Fn(&Path) -> T) {
+    fn work_until_done(&self, work: &impl Fn(&Item) -> T) {
         while let Some(index) = self.claim() {
-            let turn = AssertUnwindSafe(|| self.hand_in(index, work(&self.paths[index])));
+            let turn = AssertUnwindSafe(|| self.hand_in(index, work(&self.items[index])));
             if let Err(panic) = catch_unwind(turn) {
                 // The other threads would wait for this result for ever.
                 self.lock().is_stopped = true;
@@ -83,12 +83,12 @@ where
         }
     }
 
-    /// The index of the next path, once there is room for its result. `None` at the end.
+    /// The index of the next item, once there is room for its result. `None` at the end.
     fn claim(&self) -> Option<usize> {
         let mut state = self.lock();
         loop {
             let index = state.next_to_claim;
-            if state.is_stopped || index >= self.paths.len() {
+            if state.is_stopped || index >= self.items.len() {
                 return None;
             }
             if index < state.next_to_deliver + self.threads * LOOKAHEAD {
@@ -112,7 +112,7 @@ where
                 break;
             };
             state.next_to_deliver += 1;
-            match (state.deliver)(&self.paths[due], result) {
+            match (state.deliver)(&self.items[due], result) {
                 Ok(goes_on) => state.is_stopped = !goes_on,
                 Err(failure) => {
                     state.failure = Some(failure);
