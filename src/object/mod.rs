@@ -24,7 +24,7 @@ pub(crate) use id::{GroupKind, Tier, split_api_version};
 pub use id::{GroupVersionKind, ObjectId};
 pub(crate) use manifest::{CRD_SCHEMA_KEYS, Manifest};
 pub use names::{CsvName, PackageName};
-pub(crate) use names::{NameRule, shorten};
+pub(crate) use names::{NameRule, closest, shorten};
 pub(crate) use path::{FieldPath, Segment, path_of as path};
 pub(crate) use scopes::{Scope, Scopes, built_in_scope};
 pub(crate) use typed::{Crd, Csv, CsvPermission, PolicyRule};

@@ -145,3 +145,28 @@ pub(crate) fn shorten(text: &str, most: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// The known name that `wanted` is most likely a misspelling of, in any letter case. Of equally
+/// close ones it is the first in the alphabet, so their order plays no part.
+pub(crate) fn closest<'k>(
+    wanted: &str,
+    known: impl IntoIterator<Item = &'k str>,
+) -> Option<&'k str> {
+    // Comparing takes quadratic time, and no name in Kubernetes is longer.
+    if wanted.len() > 253 {
+        return None;
+    }
+    let wanted = wanted.to_lowercase();
+    let most_edits = (wanted.len() / 4).clamp(1, 3);
+    let mut close = Vec::new();
+    for name in known {
+        if name.len().abs_diff(wanted.len()) > most_edits {
+            continue;
+        }
+        let edits = strsim::osa_distance(&wanted, &name.to_lowercase());
+        if edits <= most_edits {
+            close.push((edits, name));
+        }
+    }
+    close.into_iter().min().map(|(_, name)| name)
+}
