@@ -42,6 +42,7 @@ mod doc_pages;
 mod finding;
 pub mod graph;
 mod load;
+mod load_catalog;
 mod object;
 mod plan;
 #[cfg(any(feature = "oci", all(feature = "cli", feature = "cluster")))]

@@ -1,6 +1,7 @@
 //! The parts of a valid catalog.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
 use std::sync::Arc;
 
 use crate::bundle::{BundleMeta, Edges};
@@ -59,7 +60,7 @@ pub(crate) struct Deprecation {
 }
 
 /// A line of a file. A catalog is too large to keep its files for the sake of snippets.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Location {
     pub file: Arc<str>,
     /// From 1.
@@ -71,6 +72,12 @@ impl Location {
         let mut finding = finding.in_file(&self.file);
         finding.line = Some(self.line);
         finding
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.file, self.line)
     }
 }
 

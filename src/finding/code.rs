@@ -176,7 +176,8 @@ codes! {
             summary: "The input is past a limit.",
             explanation: "The limits are 64 MiB a file, also after aliases, 256 MiB and 10,000 \
                 files a bundle, 200 levels of nesting, and 400 MiB of memory for the values of one \
-                input. Real bundles are far smaller.",
+                input. Real bundles are far smaller. A catalog may have 32 MiB a document, 4 GiB \
+                and 200,000 files in all, and 512 MiB of memory for what is kept of it.",
         }
         CorruptArchive {
             name: "corrupt-archive",
@@ -438,6 +439,29 @@ codes! {
             summary: "OLM would not serve the catalog.",
             explanation: "One fault anywhere makes the whole catalog invalid, so that none of its \
                 packages can be installed or upgraded.",
+        }
+        NotACatalog {
+            name: "not-a-catalog",
+            severity: Error,
+            summary: "The input is not a file-based catalog.",
+            explanation: "Such a catalog is YAML or JSON with the schemas `olm.package`, \
+                `olm.channel` and `olm.bundle`. `opm` makes one from an SQLite catalog or a \
+                catalog template.",
+        }
+        CatalogMisspelling {
+            name: "catalog-misspelling",
+            severity: Warning,
+            summary: "A field, schema or property type of a catalog looks misspelled.",
+            explanation: "OLM ignores what it does not know, so an upgrade edge, a requirement or \
+                a whole document is silently lost.",
+        }
+        CatalogForm {
+            name: "catalog-form",
+            severity: Warning,
+            summary: "OLM would not read a catalog's file in the form that it is saved in.",
+            explanation: "It is read here as it was meant. OLM fails on UTF-16, a list of \
+                documents and an empty document, and loses JSON values after a byte order mark or \
+                a comment. Correct the file before it goes into an image.",
         }
     }
 

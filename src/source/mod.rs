@@ -11,12 +11,14 @@
 //! is none of these is handed back as a document, for the caller to parse.
 
 mod archive;
+mod catalog_folder;
 mod compression;
 mod directory;
 #[cfg(feature = "cli")]
 pub(crate) mod discover;
 mod files;
 mod image;
+mod index_ignore;
 #[cfg(feature = "oci")]
 mod registry;
 mod saved_image;
@@ -28,6 +30,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use directory::wrong_path;
 pub(crate) use files::{Files, Folder, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, NamedFile};
+pub(crate) use index_ignore::IndexIgnore;
 
 use crate::finding::{Code, Error, Finding};
 

@@ -55,6 +55,7 @@ impl Builder {
             roots: Vec::new(),
             notes: Vec::new(),
             overriding_key: None,
+            repeated_bytes: 0,
         };
         Self {
             tree,

@@ -37,6 +37,40 @@ pub(super) fn read(source: &Arc<String>) -> Result<Tree, SyntaxError> {
     reader.builder.finish()
 }
 
+/// Reads the first value of a text, for a caller that has split a stream already. An error has
+/// the exact position.
+pub(crate) fn read_one(source: &Arc<String>) -> Result<Tree, SyntaxError> {
+    let mut reader = Reader {
+        builder: Builder::new(source),
+        at: 0,
+        depth: 0,
+    };
+    let error = match reader.read_document(source) {
+        Ok(root) => {
+            reader.builder.push_document(root);
+            return reader.builder.finish();
+        }
+        Err(_) if reader.depth > MAX_DEPTH => return Err(SyntaxError::too_deep(reader.at)),
+        Err(error) => error,
+    };
+    let earlier_lines = source
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1));
+    let line_start: usize = earlier_lines.map(str::len).sum();
+    let message = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    let cause = message.strip_suffix(&position).unwrap_or(&message);
+    if error.is_eof() {
+        let hint = "close what is open, or write the file again if it was cut short";
+        let cause = "this JSON value never ends";
+        return Err(SyntaxError::new(0, cause, hint));
+    }
+    let at = line_start + error.column().saturating_sub(1);
+    let cause = format!("this is not valid JSON: {cause}");
+    let hint = "correct it; JSON has no comments, and no comma before a closing bracket";
+    Err(SyntaxError::new(at, cause, hint))
+}
+
 fn invalid_json(at: usize, error: &serde_json::Error) -> SyntaxError {
     SyntaxError::new(at, error.to_string(), "correct the JSON")
 }

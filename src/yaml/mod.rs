@@ -32,6 +32,7 @@ use std::sync::Arc;
 
 pub(crate) use cost::json_text_cost;
 pub(crate) use error::SyntaxError;
+pub(crate) use json_reader::read_one as parse_json_value;
 pub(crate) use text::decode;
 pub(crate) use tree::{Node, Note, Tree};
 pub(crate) use writer::to_yaml;

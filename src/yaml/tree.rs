@@ -115,6 +115,8 @@ pub(crate) struct Tree {
     /// The offset of a key that takes the place of an earlier one. Unlike the notes, this covers
     /// merged maps, and is never crowded out.
     pub overriding_key: Option<usize>,
+    /// How many bytes its aliases stand for.
+    pub repeated_bytes: u64,
 }
 
 impl Tree {

@@ -1,6 +1,7 @@
 //! Behaviour that needs no server, through the library's public API and the binary.
 
 mod budget;
+mod catalog_files;
 mod catalogs;
 mod conflicts;
 mod dependencies;

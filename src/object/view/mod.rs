@@ -18,6 +18,8 @@ use serde_json::Value;
 
 use decode::{Decoder, KeyCase};
 pub(crate) use decode::{go_member, names_field};
+pub(crate) use go_types::{CSV_METADATA, GoType};
+pub(crate) use scalars::decode_base64;
 
 use super::{FieldPath, Fields, ObjectId, kinds};
 

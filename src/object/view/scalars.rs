@@ -78,7 +78,15 @@ fn is_int32(written: &Value) -> bool {
 }
 
 fn is_base64(text: &str) -> bool {
-    GO_BASE64.decode(text.replace(['\r', '\n'], "")).is_ok()
+    decode_base64(text).is_some()
+}
+
+/// The bytes that Go reads from a string in JSON.
+pub(crate) fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    if memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_none() {
+        return GO_BASE64.decode(text).ok();
+    }
+    GO_BASE64.decode(text.replace(['\r', '\n'], "")).ok()
 }
 
 /// Whether the text has the shape of RFC 3339, such as `2024-01-31T12:00:00Z`.

@@ -173,6 +173,7 @@ impl Reader<'_> {
             return Err(SyntaxError::new(at, cause, "remove the alias"));
         };
         self.expanded_size += target.size;
+        self.builder.tree.repeated_bytes += target.size;
         if self.expanded_size > MAX_EXPANSION {
             return Err(SyntaxError::too_much_expansion(at));
         }

@@ -15,11 +15,15 @@ mod rbac;
 pub(super) mod status;
 mod volume;
 
+#[cfg_attr(test, allow(unused_imports))]
+// The test against the API server includes these tables.
+pub(crate) use olm::CSV_METADATA;
+
 use super::kinds;
 
 /// What a field can hold.
 #[derive(Clone, Copy)]
-pub(super) enum GoType {
+pub(crate) enum GoType {
     Text,
     Bool,
     Int32,

@@ -41,6 +41,25 @@ const CSV_SPEC: GoType = Struct(&[
     ("webhookdefinitions", List(&WEBHOOK_DESCRIPTION)),
 ]);
 
+/// The value of a catalog's property `olm.csv.metadata`.
+#[cfg_attr(test, allow(dead_code))]
+pub(crate) const CSV_METADATA: GoType = GoType::PartialStruct(&[
+    ("annotations", Map(&Text)),
+    ("apiServiceDefinitions", API_SERVICE_DESCRIPTIONS),
+    ("crdDescriptions", CRD_DESCRIPTIONS),
+    ("description", Text),
+    ("displayName", Text),
+    ("installModes", List(&INSTALL_MODE)),
+    ("keywords", List(&Text)),
+    ("labels", Map(&Text)),
+    ("links", List(&APP_LINK)),
+    ("maintainers", List(&MAINTAINER)),
+    ("maturity", Text),
+    ("minKubeVersion", Text),
+    ("nativeAPIs", List(&GROUP_VERSION_KIND)),
+    ("provider", APP_LINK),
+]);
+
 const INSTALL_STRATEGY: GoType = Struct(&[("spec", STRATEGY_DETAILS), ("strategy", Text)]);
 
 const STRATEGY_DETAILS: GoType = Struct(&[
