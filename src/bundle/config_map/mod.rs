@@ -1,6 +1,7 @@
 //! The ConfigMap in which OLM keeps a bundle: its name and size, and how it is written and read.
 
 mod read;
+mod strays;
 mod write;
 
 use serde::{Deserialize, Serialize};

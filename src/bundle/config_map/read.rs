@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::bufread::MultiGzDecoder;
 use serde_json::Value;
 
-use super::{CONTENT_ENCODING, GZIP, METADATA_KEYS};
+use super::{CONTENT_ENCODING, GZIP, METADATA_KEYS, strays};
 use crate::bundle::annotations::{Annotations, PACKAGE};
 use crate::bundle::loader::Item;
 use crate::bundle::{ConfigMapData, documents};
@@ -19,7 +19,7 @@ use crate::source::{Files, Folder, MAX_FILE_BYTES, read_limited};
 pub(crate) enum ReadAs {
     /// Those that would count as files of a directory.
     Bundle,
-    /// Exactly those that OLM loads, and all must parse. Steps by reference are built from these.
+    /// Those that OLM may load, and all must parse. Steps by reference are built from these.
     Olm,
 }
 
@@ -67,6 +67,9 @@ pub(crate) fn read(
             let folder = folder_of(key, &file, config_map, read_as);
             items.insert(key.to_owned(), Item { folder, file });
         }
+    }
+    if read_as == ReadAs::Olm {
+        strays::remove(&mut items);
     }
     Ok(ConfigMapData {
         label,
