@@ -113,6 +113,7 @@ impl Checker {
         }
         findings.extend(reported.into_inner());
 
+        options.is_resolved = plan.has_overwritten_steps();
         match stages::plan_steps(&options, given, installed) {
             Ok(settled) => findings.extend_from_slice(settled.warnings()),
             Err(error) => findings.extend_from_slice(error.findings()),
@@ -235,6 +236,10 @@ fn packages_of(plan: &Plan) -> Vec<BundleSteps> {
 fn settled_conflicts(plan: &Plan) -> Vec<Finding> {
     let hint = "give the object another name in one of the bundles, or make the copies equal";
     let mut findings = Vec::new();
+    // Nothing was settled in such a plan, and its own warnings say so.
+    if plan.has_overwritten_steps() {
+        return findings;
+    }
     if let Some(summary) = plan.conflict_summary() {
         for line in summary.lines() {
             findings.push(Finding::new(Code::ResourceConflict, line, hint));

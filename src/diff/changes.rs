@@ -52,19 +52,28 @@ impl<'p> Comparison<'p> {
     /// The InstallPlan, then what is created or updated, then what only the old plan has.
     pub fn changes(&self, folding: Folding) -> Vec<Change> {
         let mut changes = Vec::from_iter(self.update_of_plan(folding));
+        let contested = objects_with_several_steps(self.new);
         for pair in &self.pairing.pairs {
             if folding == Folding::Routine && self.is_routine(pair) {
                 continue;
             }
-            match pair.old {
-                Some(old) => {
-                    changes.extend(updates::of_object(old, pair.new, self.permissions, folding));
-                }
-                None => changes.push(Change {
+            let change = match pair.old {
+                Some(old) => updates::of_object(old, pair.new, self.permissions, folding),
+                None => Some(Change {
                     manifest: Some(updates::content_of(pair.new)),
                     ..Change::new(ChangeAction::Create, pair.new.object())
                 }),
+            };
+            let Some(mut change) = change else {
+                continue;
+            };
+            if change.note.is_none() && contested.contains(pair.new.object()) {
+                change.note = Some(format!(
+                    "as {} writes it; the plan also writes other content, and either may stay",
+                    pair.new.resolving()
+                ));
             }
+            changes.push(change);
         }
 
         let mut dropped = self.pairing.dropped.clone();
@@ -102,8 +111,13 @@ impl<'p> Comparison<'p> {
         let mut old_facts = target_of(self.old);
         let mut new_facts = target_of(self.new);
         let upgrades = self.upgraded_csvs();
+        let has_several_catalogs =
+            self.old.has_several_catalogs() || self.new.has_several_catalogs();
         for Pair { old, new } in &self.pairing.pairs {
             let Some(old) = old else {
+                if has_several_catalogs && !has_catalog_of_its_csv(new, self.new) {
+                    new_facts["catalogs"][format!("{:#}", new.object())] = catalog_of(new);
+                }
                 continue;
             };
             let follows_its_csv = upgrades.get(new.resolving()) == Some(&old.resolving());
@@ -112,6 +126,13 @@ impl<'p> Comparison<'p> {
                 let step = format!("{:#}", new.object());
                 old_facts["resolving"][&step] = json!(old.resolving());
                 new_facts["resolving"][&step] = json!(new.resolving());
+            }
+            let follows_its_csv =
+                has_catalog_of_its_csv(old, self.old) && has_catalog_of_its_csv(new, self.new);
+            if has_several_catalogs && old.source != new.source && !follows_its_csv {
+                let step = format!("{:#}", new.object());
+                old_facts["catalogs"][&step] = catalog_of(old);
+                new_facts["catalogs"][&step] = catalog_of(new);
             }
         }
         if folding == Folding::Nothing {
@@ -145,6 +166,26 @@ fn target_of(plan: &Plan) -> Value {
         "catalogSource": plan.target.catalog_source,
         "catalogNamespace": plan.target.catalog_namespace,
     })
+}
+
+fn catalog_of(step: &Step) -> Value {
+    format!("{}/{}", step.source.namespace, step.source.name).into()
+}
+
+/// Whether the step's catalog goes without saying. A CSV's own never does.
+fn has_catalog_of_its_csv(step: &Step, plan: &Plan) -> bool {
+    let release = plan.release(step.package());
+    !step.object().is_csv() && release.is_some_and(|release| release.csv.source == step.source)
+}
+
+fn objects_with_several_steps(plan: &Plan) -> HashSet<&ObjectId> {
+    let mut objects = HashSet::new();
+    for neighbours in plan.steps().windows(2) {
+        if neighbours[0].object() == neighbours[1].object() {
+            objects.insert(neighbours[0].object());
+        }
+    }
+    objects
 }
 
 /// The steps of `plan` that `other` has too, in the order of `plan`.

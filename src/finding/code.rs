@@ -199,6 +199,14 @@ codes! {
             summary: "An option has a value that cannot work.",
             explanation: "The message names the value, and the hint says what is allowed.",
         }
+        OlmTooOld {
+            name: "olm-too-old",
+            severity: Warning,
+            summary: "An InstallPlan seems to be from OLM before v0.27.",
+            explanation: "Those versions name generated roles and bindings by another hash, so \
+                no plan that is made here equals theirs. It is an error if the steps are by \
+                reference, because they cannot be rebuilt.",
+        }
         SavedPlanInvalid {
             name: "saved-plan-invalid",
             severity: Error,
@@ -282,7 +290,8 @@ codes! {
             severity: Warning,
             summary: "OLM's own reader would skip a file that is read here.",
             explanation: "It cannot decode UTF-16, a `%YAML` line, or text after `---`. The \
-                file's steps stay inline.",
+                file's steps stay inline. A plan that is resolved from a catalog has no step for \
+                such a file, nor for an object in metadata/, which OLM does not unpack.",
         }
         MultipleDocuments {
             name: "multiple-documents",
@@ -370,7 +379,8 @@ codes! {
             summary: "Packages claim one object with different content.",
             explanation: "The CRD's declared owner wins, then the package that holds the \
                 installed object, then the lowest `namespace/package`. The losers run with \
-                content that they did not ship. Strict planning makes it an error.",
+                content that they did not ship. In a plan that OLM makes, no rule applies: it \
+                writes every copy, and the last stays. Strict planning makes it an error.",
             settings: [Strict],
         }
         SharedAccount {

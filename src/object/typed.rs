@@ -46,7 +46,7 @@ pub(crate) struct CsvPermission {
 }
 
 /// A rule of a role.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PolicyRule {
     /// `None` if the key is absent, which OLM hashes differently from an empty list.
     pub verbs: Option<Vec<String>>,

@@ -16,6 +16,7 @@ use crate::finding::{Code, Error, Finding, Place, Setting};
 use crate::object::{
     Digest, FieldPath, Fields, Manifest, ObjectId, Scopes, built_in_scope, kinds, path,
 };
+use crate::source::Folder;
 
 /// One package's steps, before they meet those of other packages.
 #[derive(Clone, Debug)]
@@ -58,7 +59,12 @@ pub(super) fn build_all(
         let by_package = a.bundle.package().cmp(b.bundle.package());
         by_package.then_with(|| spelling(a.bundle).cmp(&spelling(b.bundle)))
     });
-    let scopes = stated_scopes(sorted.iter().map(|each| each.bundle));
+    // OLM builds each bundle's steps without a look at any CRD.
+    let scopes = if options.is_resolved {
+        Scopes::default()
+    } else {
+        stated_scopes(sorted.iter().map(|each| each.bundle))
+    };
 
     let mut packages = Vec::<BundleSteps>::new();
     let mut errors = Vec::new();
@@ -74,6 +80,7 @@ pub(super) fn build_all(
         }
     }
     Error::if_any(&errors)?;
+    packages.sort_by(|a, b| a.release.package.cmp(&b.release.package));
     Ok(packages)
 }
 
@@ -111,8 +118,15 @@ pub(super) struct StepBuilder<'a> {
 
 impl<'a> StepBuilder<'a> {
     pub fn new(options: &'a PlanOptions, scopes: &'a Scopes, selected: &'a Selected<'a>) -> Self {
+        let mut package = selected.bundle.package().clone();
+        // OLM's plan knows a bundle's package only from the catalog's properties.
+        if options.is_resolved
+            && let Some(listed) = properties::package(selected.properties)
+        {
+            package = listed;
+        }
         let owner = StepOwner {
-            package: selected.bundle.package().clone(),
+            package,
             resolving: selected.bundle.csv_name().clone(),
             source: Arc::new(selected.source.clone()),
         };
@@ -128,8 +142,18 @@ impl<'a> StepBuilder<'a> {
         let bundle = self.selected.bundle;
         let csv = self.shipped_step(&bundle.0.csv_object);
         let mut steps = vec![csv.clone()];
+        let mut warnings = bundle.warnings().to_vec();
+        let mut has_objects_in_metadata = false;
         for object in &bundle.0.objects {
-            steps.push(self.shipped_step(object));
+            if !self.options.is_resolved {
+                steps.push(self.shipped_step(object));
+            } else if self.is_in_metadata(object) {
+                has_objects_in_metadata = true;
+                warnings.push(not_unpacked(object));
+            } else if object.seen_by_olm {
+                // The bundle has its own warning for any other object.
+                steps.push(self.shipped_step(object));
+            }
         }
         for generated in rbac::generate(&csv, &bundle.0.csv, self.namespace()) {
             steps.push(self.generated_step(generated));
@@ -138,10 +162,15 @@ impl<'a> StepBuilder<'a> {
             steps.push(self.subscription_step(subscription.clone()));
         }
 
-        let mut warnings = bundle.warnings().to_vec();
+        // Our ConfigMap has those files, and OLM could take a step's object from one of them.
+        if has_objects_in_metadata {
+            for step in &mut steps {
+                step.rebuildable = false;
+            }
+        }
         let steps = keep_first_of_each_object(steps, &mut warnings);
         let release = Release {
-            package: bundle.package().clone(),
+            package: self.owner.package.clone(),
             meta: bundle.0.meta.clone(),
             csv,
             csv_spec: bundle.0.csv.clone(),
@@ -159,6 +188,11 @@ impl<'a> StepBuilder<'a> {
         &self.options.target.namespace
     }
 
+    fn is_in_metadata(&self, object: &Object) -> bool {
+        let item = self.selected.bundle.0.data.items.get(&*object.key);
+        item.is_some_and(|item| item.folder == Folder::Metadata)
+    }
+
     fn shipped_step(&self, object: &Object) -> Step {
         let id = object.id();
         let mut manifest = object.manifest.clone();
@@ -173,8 +207,9 @@ impl<'a> StepBuilder<'a> {
         };
         let mut step = Step::new(manifest, &self.owner, origin, object.place.clone());
         // The namespace of any other kind depends on CRDs, which a reader of the reference may
-        // lack.
-        let has_fixed_scope = built_in_scope(&id.group, &id.kind).is_some();
+        // lack. In a resolved plan it depends on none.
+        let has_fixed_scope =
+            self.options.is_resolved || built_in_scope(&id.group, &id.kind).is_some();
         let olm_finds_it = self.selected.bundle.0.olm_can_rebuild && object.seen_by_olm;
         step.rebuildable = olm_finds_it && has_fixed_scope && !lost_annotation;
         step
@@ -237,6 +272,15 @@ impl<'a> StepBuilder<'a> {
         }
         dropped_any
     }
+}
+
+fn not_unpacked(object: &Object) -> Finding {
+    let message = format!(
+        "OLM does not unpack metadata/, so {} has no step",
+        object.id()
+    );
+    let hint = "move the file to manifests/";
+    object.finding(Code::FileLostByOlm, &FieldPath::default(), message, hint)
 }
 
 fn keep_first_of_each_object(steps: Vec<Step>, warnings: &mut Vec<Finding>) -> Vec<Step> {

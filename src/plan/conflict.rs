@@ -24,6 +24,9 @@ pub enum ConflictRule {
     Incumbent,
     /// The bytewise lowest `namespace/package` wins.
     LowestName,
+    /// No rule applies, because OLM makes the plan and runs every step. The winner is the package
+    /// whose step we list last; OLM's own order is left to chance.
+    LastWrite,
 }
 
 /// An object that packages claim with different content.
@@ -47,6 +50,16 @@ impl fmt::Display for Conflict {
             ConflictRule::CrdOwner => "its CSV declares the CRD as owned",
             ConflictRule::Incumbent => "it holds the installed object",
             ConflictRule::LowestName => "it has the lowest name",
+            ConflictRule::LastWrite => {
+                return write!(
+                    formatter,
+                    "{} is claimed with different content by {} and {}: OLM writes each copy in \
+                     the plan, and whichever it writes last stays",
+                    self.object,
+                    join(&self.losers),
+                    self.winner
+                );
+            }
         };
         write!(
             formatter,
@@ -229,7 +242,8 @@ impl Resolution {
             step.losers = packages_in_plan(&losers);
             step.losers.sort();
             if first_in_plan.content == Content::GeneratedAccount && sharers.len() > 1 {
-                self.warnings.push(shared_account(&step, &sharers));
+                let holders = sharers.iter().map(|claim| &claim.holder);
+                self.warnings.push(shared_account(&step, holders));
                 let accounts = sharers.iter().flat_map(|claim| &claim.steps);
                 sharing::list_every_owner(&mut step, accounts);
             }
@@ -267,7 +281,7 @@ impl Resolution {
         self.conflicts.push(conflict);
     }
 
-    fn refuse_conflicts(&mut self) -> Result<(), Error> {
+    pub fn refuse_conflicts(&mut self) -> Result<(), Error> {
         for warning in &mut self.warnings {
             if warning.code == Code::ResourceConflict {
                 warning.severity = Severity::Error;
@@ -282,11 +296,14 @@ fn packages_in_plan(claims: &[Claim]) -> Vec<PackageName> {
     in_plan.map(|claim| claim.holder.package.clone()).collect()
 }
 
-fn shared_account(account: &Step, sharers: &[Claim]) -> Finding {
+pub(super) fn shared_account<'h>(
+    account: &Step,
+    holders: impl IntoIterator<Item = &'h Holder>,
+) -> Finding {
     let message = format!(
         "{} is shared by {}, so each operator gets the permissions of all",
         account.object(),
-        join(sharers.iter().map(|claim| &claim.holder))
+        join(holders)
     );
     let hint = "give each operator an account of its own in `serviceAccountName`";
     account.finding(Code::SharedAccount, &FieldPath::default(), message, hint)

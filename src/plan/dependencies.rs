@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::pruning::{Fate, Fates, Wanted};
 use super::{Holder, InstalledState, Release, Step, dependency_errors};
-use crate::finding::{Error, Finding};
+use crate::finding::{Error, Finding, Severity};
 use crate::graph::links::{self, Link};
 use crate::graph::{Action, Graph, Reason};
 use crate::object::{GroupKind, ObjectId, PackageName, Tier};
@@ -30,9 +30,34 @@ pub(super) fn build_checked_graph(input: &GraphInput<'_>) -> Result<Graph, Error
     builder.build(errors)
 }
 
-/// Fails only if the steps have no order.
+/// The graph of a plan that OLM runs. OLM ignores the annotations that state dependencies, so if
+/// they allow no order, all of them are left out.
 pub(super) fn build_graph(input: &GraphInput<'_>) -> Result<Graph, Error> {
-    GraphBuilder::new(input).build(Vec::new())
+    let mut builder = GraphBuilder::new(input);
+    if let Ok(graph) = builder.build(Vec::new()) {
+        return Ok(graph);
+    }
+    for node in builder.nodes.values_mut() {
+        node.links.retain(|link| !link.reason.is_explicit());
+    }
+    builder.build(Vec::new())
+}
+
+/// Like [`build_graph`], and warns of all that [`build_checked_graph`] fails on.
+pub(super) fn build_graph_with_warnings(
+    input: &GraphInput<'_>,
+    warnings: &mut Vec<Finding>,
+) -> Result<Graph, Error> {
+    let error = match build_checked_graph(input) {
+        Ok(graph) => return Ok(graph),
+        Err(error) => error,
+    };
+    for finding in error.findings() {
+        let mut warning = finding.clone();
+        warning.severity = Severity::Warning;
+        warnings.push(warning);
+    }
+    build_graph(input)
 }
 
 struct Node<'a> {

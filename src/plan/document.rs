@@ -197,10 +197,7 @@ impl Plan {
         for step in &self.steps {
             entries.push(step_entry(step, references));
             for csv in &step.handling.repeated_for {
-                // A reference is good only for the CSV whose bundle it names.
-                let mut repeat = step_entry(step, &References::default());
-                repeat["resolving"] = csv.as_str().into();
-                entries.push(repeat);
+                entries.push(self.repeat_entry(step, csv));
             }
         }
         plan["status"]["plan"] = entries.into();
@@ -215,11 +212,25 @@ impl Plan {
         plan
     }
 
+    /// The entry that writes a step's object again, for another CSV and from that CSV's catalog.
+    fn repeat_entry(&self, step: &Step, csv: &CsvName) -> Value {
+        // A reference is good only for the CSV whose bundle it names.
+        let mut entry = step_entry(step, &References::default());
+        entry["resolving"] = csv.as_str().into();
+        if csv != step.resolving()
+            && let Some(release) = self.releases.iter().find(|each| each.name() == csv)
+        {
+            entry["resource"]["sourceName"] = release.csv.source.name.as_str().into();
+            entry["resource"]["sourceNamespace"] = release.csv.source.namespace.as_str().into();
+        }
+        entry
+    }
+
     fn annotations(&self) -> Value {
         let mut shared = Map::new();
-        for step in &self.steps {
+        for (position, step) in self.steps.iter().enumerate() {
             if let Some(record) = sharing::to_record(step) {
-                shared.insert(format!("{:#}", step.object()), record);
+                shared.insert(sharing::record_key(&self.steps, position), record);
             }
         }
         let mut annotations = json!({FINGERPRINT: self.fingerprint});

@@ -24,11 +24,29 @@ use crate::object::{Digest, Encoder};
 pub struct Fingerprint(Digest);
 
 pub(super) fn hash_plan(target: &Target, ordered_steps: &[Step]) -> Fingerprint {
+    if name_several_catalogs(ordered_steps) {
+        return hash_plan_of_several_catalogs(&target.namespace, ordered_steps);
+    }
     let mut encoder = Encoder::new("installplan/plan/v1");
     encoder.add(&target.namespace);
     encoder.add(&target.catalog_source);
     encoder.add(&target.catalog_namespace);
     for step in ordered_steps {
+        encoder.add(hash_step(step));
+    }
+    Fingerprint(encoder.finish())
+}
+
+pub(super) fn name_several_catalogs(steps: &[Step]) -> bool {
+    steps.iter().any(|step| step.source != steps[0].source)
+}
+
+fn hash_plan_of_several_catalogs(namespace: &str, ordered_steps: &[Step]) -> Fingerprint {
+    let mut encoder = Encoder::new("installplan/plan/v2");
+    encoder.add(namespace);
+    for step in ordered_steps {
+        encoder.add(&step.source.name);
+        encoder.add(&step.source.namespace);
         encoder.add(hash_step(step));
     }
     Fingerprint(encoder.finish())

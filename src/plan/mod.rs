@@ -16,10 +16,12 @@ mod holder;
 pub(crate) mod installed;
 mod options;
 mod order;
+mod overwrites;
 mod planner;
 pub(crate) mod pruning;
 pub(crate) mod rbac;
 mod release;
+mod repeats;
 pub(crate) mod saved;
 mod selected;
 mod sharing;
@@ -107,6 +109,9 @@ impl Plan {
     }
 
     /// CSVs, then CRDs, then the rest.
+    ///
+    /// In a plan that is resolved from catalogs or made by OLM, an object that bundles have with
+    /// different content has a step for each content. [`Plan::step`] finds the last of them.
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
@@ -169,6 +174,21 @@ impl Plan {
     /// Whether packages wanted different content for an object. It also holds once it is read back.
     pub(crate) fn had_conflicts(&self) -> bool {
         self.conflict_summary.is_some() || self.steps.iter().any(|step| !step.losers.is_empty())
+    }
+
+    /// Whether some object has several steps, as only a plan in OLM's manner can have.
+    pub(crate) fn has_overwritten_steps(&self) -> bool {
+        (0..self.steps.len()).any(|position| repeats::is_overwritten(&self.steps, position))
+    }
+
+    /// Whether its steps name more than one catalog.
+    pub(crate) fn has_several_catalogs(&self) -> bool {
+        fingerprint::name_several_catalogs(&self.steps)
+    }
+
+    /// Whether it was read from an InstallPlan that states no fingerprint.
+    pub(crate) fn is_made_by_olm(&self) -> bool {
+        !self.lists_claims
     }
 
     /// Fails if a package's CRDs would take too much memory to be checked, compared or applied.

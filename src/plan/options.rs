@@ -122,8 +122,8 @@ impl Target {
         }
     }
 
-    /// The target that covers all of these catalogs. OLM's own plans can draw on several, and
-    /// each must show in the fingerprint, so their names are joined by commas.
+    /// The target that covers all of these catalogs. The names of several are joined by commas
+    /// to be shown, and only the steps say which is whose.
     pub(super) fn of_sources<'s>(
         namespace: &str,
         sources: impl IntoIterator<Item = &'s CatalogSource>,

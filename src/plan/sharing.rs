@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Step;
+use super::{Step, repeats};
 use crate::object::{Fields, PackageName};
 
 /// Merges generated ServiceAccounts of one name as OLM would: the account gets the owners of all.
@@ -35,6 +35,15 @@ pub(super) fn to_record(step: &Step) -> Option<Value> {
         return None;
     }
     Some(json!({"holders": step.holders, "losers": step.losers}))
+}
+
+/// The key of a step's record in a saved plan. The steps of one object must be side by side.
+pub(super) fn record_key(steps: &[Step], position: usize) -> String {
+    let step = &steps[position];
+    if repeats::is_overwritten(steps, position) {
+        return format!("{:#} for {}", step.object(), step.resolving());
+    }
+    format!("{:#}", step.object())
 }
 
 pub(super) fn restore_from_record(step: &mut Step, record: &Value) {

@@ -8,14 +8,18 @@ use serde_json::{Value, json};
 
 use super::saved::steps::{assign_packages, saved_step};
 use super::saved::{check_fingerprint, invalid};
-use super::{Approval, Plan, Step, Target, sharing, stages};
+use super::{Approval, CatalogSource, Plan, Step, Target, sharing, stages};
 use crate::finding::{Error, Place};
 use crate::object::secret::{self, Values};
 use crate::object::{Digest, Fields, ObjectId, path};
 use crate::yaml::{self, json};
 
 pub(crate) const KIND: &str = "PlanSnapshot";
-pub(crate) const VERSION: &str = "installplan/v1";
+const VERSION_1: &str = "installplan/v1";
+/// Written only where version 1 cannot hold the plan: its steps name several catalogs, or an
+/// object has several steps.
+const VERSION_2: &str = "installplan/v2";
+pub(crate) const VERSIONS: [&str; 2] = [VERSION_1, VERSION_2];
 pub(crate) const KEYS: [&str; 6] = [
     "apiVersion",
     "catalog",
@@ -26,6 +30,8 @@ pub(crate) const KEYS: [&str; 6] = [
 ];
 const CATALOG_KEYS: [&str; 2] = ["name", "namespace"];
 const STEP_KEYS: [&str; 4] = ["digest", "manifest", "resolving", "shared"];
+/// In a snapshot that has no `catalog` of its own.
+const STEP_KEYS_WITH_CATALOG: [&str; 5] = ["catalog", "digest", "manifest", "resolving", "shared"];
 
 impl Plan {
     /// The snapshot that `installplan verify` compares with.
@@ -34,33 +40,58 @@ impl Plan {
     /// It holds no Secret values, so it can be compared and taken as installed, but not run.
     pub fn to_snapshot(&self) -> String {
         let mut snapshot = json!({
-            "apiVersion": VERSION,
+            "apiVersion": self.snapshot_version(),
             "kind": KIND,
             "fingerprint": self.fingerprint,
             "namespace": self.target.namespace,
-            "catalog": {
-                "name": self.target.catalog_source,
-                "namespace": self.target.catalog_namespace,
-            },
         });
-        snapshot["steps"] = self.steps.iter().map(step_entry).collect();
+        let mut entries: Vec<Value> = self.steps.iter().map(step_entry).collect();
+        if self.has_several_catalogs() {
+            for (entry, step) in entries.iter_mut().zip(&self.steps) {
+                entry["catalog"] = catalog_entry(&step.source);
+            }
+        } else {
+            snapshot["catalog"] = catalog_entry(&self.target.source());
+        }
+        snapshot["steps"] = entries.into();
         yaml::to_yaml(&snapshot)
     }
 
+    fn snapshot_version(&self) -> &'static str {
+        if self.has_several_catalogs() || self.has_overwritten_steps() {
+            VERSION_2
+        } else {
+            VERSION_1
+        }
+    }
+
     /// For a plan that was read from a snapshot, the first Secret whose text is not what `actual`
-    /// would show.
+    /// would show. The fingerprints must be equal.
     ///
     /// Such a Secret's digest is stated beside its text, and cannot be computed from it. So equal
     /// fingerprints do not prove that the text is the one that belongs to the digest.
     pub(crate) fn snapshot_mismatch(&self, actual: &Self) -> Option<&Step> {
-        for step in self.steps.iter().filter(|step| step.redacted) {
-            let counterpart = actual.step(step.object());
-            if counterpart.is_none_or(|counterpart| !step.has_text_of(counterpart)) {
+        for (position, step) in self.steps.iter().enumerate() {
+            let counterpart = actual.steps.get(position);
+            if step.redacted && counterpart.is_none_or(|other| !step.has_text_of(other)) {
                 return Some(step);
             }
         }
         None
     }
+}
+
+fn catalog_entry(source: &CatalogSource) -> Value {
+    json!({"name": source.name, "namespace": source.namespace})
+}
+
+fn read_catalog(parent: &Value, place: &Place) -> Result<CatalogSource, Error> {
+    let catalog = &parent["catalog"];
+    refuse_unknown_keys(catalog, &CATALOG_KEYS, &place.below(&path!["catalog"]))?;
+    Ok(CatalogSource {
+        name: catalog["name"].text().to_owned(),
+        namespace: catalog["namespace"].text().to_owned(),
+    })
 }
 
 fn step_entry(step: &Step) -> Value {
@@ -111,28 +142,30 @@ impl Step {
 
 /// What a reviewer sees in the file must be what is hashed, so any text beyond that is an error.
 pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
-    if snapshot["apiVersion"] != VERSION {
+    let version = snapshot["apiVersion"].text().to_owned();
+    let version_place = place.below(&path!["apiVersion"]);
+    if !VERSIONS.contains(&version.as_str()) {
         let message = format!(
-            "the snapshot is not of version {VERSION}; a newer installplan may have written it"
+            "the snapshot is not of version {VERSION_1} or {VERSION_2}; \
+             a newer installplan may have written it"
         );
-        return Err(invalid(&place.below(&path!["apiVersion"]), message));
+        return Err(invalid(&version_place, message));
     }
     refuse_unknown_keys(&snapshot, &KEYS, place)?;
-    refuse_unknown_keys(
-        &snapshot["catalog"],
-        &CATALOG_KEYS,
-        &place.below(&path!["catalog"]),
-    )?;
-    let target = Target {
-        namespace: snapshot["namespace"].text().to_owned(),
-        catalog_source: snapshot["catalog"]["name"].text().to_owned(),
-        catalog_namespace: snapshot["catalog"]["namespace"].text().to_owned(),
-    };
+    let namespace = snapshot["namespace"].text().to_owned();
+    let mut common_source = None;
+    if version == VERSION_1 || snapshot.get("catalog").is_some() {
+        common_source = Some(Arc::new(read_catalog(&snapshot, place)?));
+    }
     let mut entries = match snapshot.remove("steps") {
         Some(Value::Array(entries)) => entries,
         _ => Vec::new(),
     };
-    let mut steps = read_steps(&mut entries, &target, place)?;
+    let mut steps = read_steps(&mut entries, &namespace, common_source.as_ref(), place)?;
+    let target = match &common_source {
+        Some(source) => Target::of_sources(&namespace, [&**source]),
+        None => Target::of_sources(&namespace, steps.iter().map(|step| &*step.source)),
+    };
     let releases = assign_packages(&mut steps);
     for (index, (step, entry)) in steps.iter_mut().zip(&entries).enumerate() {
         sharing::restore_from_record(step, &entry["shared"]);
@@ -145,6 +178,13 @@ pub(crate) fn read(mut snapshot: Value, place: &Place) -> Result<Plan, Error> {
     if !plan.steps().iter().map(Step::object).eq(&written_order) {
         let message = "the snapshot was edited: its steps are not in the order in which they run";
         return Err(invalid(&place.below(&path!["steps"]), message));
+    }
+    if version != plan.snapshot_version() {
+        let message = format!(
+            "the snapshot was edited, or a newer installplan wrote it: \
+             its steps are not of version {version}"
+        );
+        return Err(invalid(&version_place, message));
     }
     Ok(plan)
 }
@@ -175,15 +215,21 @@ fn refuse_unknown_keys(map: &Value, known: &[&str], place: &Place) -> Result<(),
 /// Takes each entry's manifest out of it.
 fn read_steps(
     entries: &mut [Value],
-    target: &Target,
+    namespace: &str,
+    common_source: Option<&Arc<CatalogSource>>,
     snapshot_place: &Place,
 ) -> Result<Vec<Step>, Error> {
-    let source = Arc::new(target.source());
     let mut steps = Vec::new();
-    let mut seen = HashSet::new();
+    let mut csvs = HashSet::new();
     for (index, entry) in entries.iter_mut().enumerate() {
         let entry_place = snapshot_place.below(&path!["steps", index]);
-        refuse_unknown_keys(entry, &STEP_KEYS, &entry_place)?;
+        let source = if let Some(source) = common_source {
+            refuse_unknown_keys(entry, &STEP_KEYS, &entry_place)?;
+            source.clone()
+        } else {
+            refuse_unknown_keys(entry, &STEP_KEYS_WITH_CATALOG, &entry_place)?;
+            Arc::new(read_catalog(entry, &entry_place)?)
+        };
         let place = entry_place.below(&path!["manifest"]);
         let manifest = match entry.remove("manifest") {
             Some(manifest @ Value::Object(_)) => manifest,
@@ -192,13 +238,7 @@ fn read_steps(
         };
         let written = Digest::of(json::to_string(&manifest));
         let resolving = entry["resolving"].text();
-        let mut step = saved_step(
-            manifest,
-            resolving,
-            source.clone(),
-            &target.namespace,
-            &place,
-        );
+        let mut step = saved_step(manifest, resolving, source, namespace, &place);
         // Reading overwrites the namespace and drops `status`, so an edit there would not be hashed.
         if written != Digest::of(step.body.to_json()) {
             let message = format!(
@@ -213,7 +253,7 @@ fn read_steps(
             step.content = digest;
             step.redacted = true;
         }
-        if !seen.insert(step.object().clone()) {
+        if step.object().is_csv() && !csvs.insert(step.object().clone()) {
             return Err(invalid(&place, format!("{} has two steps", step.object())));
         }
         steps.push(step);

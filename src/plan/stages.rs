@@ -14,10 +14,11 @@ use super::dependencies::{self, GraphInput};
 use super::pruning::{self, Wanted};
 use super::{
     Approval, Conflict, InstalledState, Plan, PlanOptions, PruneOptions, Release, Selected, Step,
-    Target, conflict, fingerprint, order, saved,
+    Target, conflict, fingerprint, order, overwrites, saved,
 };
 use crate::bundle::Bundle;
 use crate::finding::{self, Error};
+use crate::graph::Graph;
 use crate::object::Scopes;
 
 pub(crate) fn plan(
@@ -49,7 +50,12 @@ pub(crate) fn plan_steps(
     let installed = settle_scopes(&mut packages, installed, namespace);
     let releases: Vec<Release> = packages.iter().map(|each| each.release.clone()).collect();
 
-    let resolution = conflict::resolve(options, packages, &installed)?;
+    let resolution = if options.is_resolved {
+        overwrites::resolve(options, packages, &installed)?
+    } else {
+        conflict::resolve(options, packages, &installed)?
+    };
+    let mut warnings = resolution.warnings;
     let wanted = Wanted {
         namespace,
         releases: &releases,
@@ -62,12 +68,20 @@ pub(crate) fn plan_steps(
         fates: &fates,
         installed: &installed,
     };
-    let graph = dependencies::build_checked_graph(&input)?;
-    let steps = order::order_steps(resolution.steps, &graph);
+    let graph;
+    let steps;
+    if options.is_resolved {
+        graph = dependencies::build_graph_with_warnings(&input, &mut warnings)?;
+        // The order is hashed, and must be the one that OLM's plan gets when it is read back.
+        let graph_of_steps = graph_of_steps_alone(namespace, &releases, &resolution.steps)?;
+        steps = order::order_steps(resolution.steps, &graph_of_steps);
+    } else {
+        graph = dependencies::build_checked_graph(&input)?;
+        steps = order::order_steps(resolution.steps, &graph);
+    }
     let target = target_of(&options.target, &steps);
     let fingerprint = fingerprint::hash_plan(&target, &steps);
 
-    let mut warnings = resolution.warnings;
     finding::sort_and_dedup(&mut warnings);
     Ok(Plan {
         target,
@@ -97,6 +111,10 @@ pub(crate) fn plan_again(
     saved::refuse_what_only_olm_runs(plan)?;
     let mut options = options.clone();
     options.target = plan.target.clone();
+    if plan.has_several_catalogs() {
+        // Each step keeps its own catalog, and the joined names of all are no valid name.
+        options.target = Target::new(plan.target.namespace.clone());
+    }
     let names: Vec<_> = plan.releases.iter().map(|each| &each.package).collect();
     Error::if_any(&options.errors(&names))?;
     let mut packages = Vec::new();
@@ -133,25 +151,15 @@ pub(super) fn restore(
     for step in &mut steps {
         step.settle_scope(&scopes, namespace);
     }
-    let installed = InstalledState::default();
-    let wanted = Wanted {
-        namespace,
-        releases: &releases,
-        steps: &steps,
-        conflicts: &[],
-    };
-    let graph = dependencies::build_graph(&GraphInput {
-        wanted: &wanted,
-        fates: &BTreeMap::new(),
-        installed: &installed,
-    })?;
+    let graph = graph_of_steps_alone(namespace, &releases, &steps)?;
     let steps = order::order_steps(steps, &graph);
+    let (conflicts, warnings) = overwrites::find(&steps, namespace, &overwrites::Held::new());
     Ok(Plan {
         fingerprint: fingerprint::hash_plan(target, &steps),
         target: target.clone(),
         approval,
         releases,
-        installed: Arc::new(installed),
+        installed: Arc::default(),
         pruning: PruneOptions::default(),
         positions: order::positions(&steps),
         claims: order::claims(&steps),
@@ -160,8 +168,26 @@ pub(super) fn restore(
         steps,
         graph,
         conflicts: Vec::new(),
-        conflict_summary: None,
-        warnings: Vec::new(),
+        conflict_summary: summarise(&conflicts),
+        warnings,
+    })
+}
+
+fn graph_of_steps_alone(
+    namespace: &str,
+    releases: &[Release],
+    steps: &[Step],
+) -> Result<Graph, Error> {
+    let wanted = Wanted {
+        namespace,
+        releases,
+        steps,
+        conflicts: &[],
+    };
+    dependencies::build_graph(&GraphInput {
+        wanted: &wanted,
+        fates: &BTreeMap::new(),
+        installed: &InstalledState::default(),
     })
 }
 
@@ -184,7 +210,7 @@ fn settle_scopes(
     installed.with_scopes(scopes)
 }
 
-fn scopes_defined_by<'s>(steps: impl IntoIterator<Item = &'s Step>) -> Scopes {
+pub(super) fn scopes_defined_by<'s>(steps: impl IntoIterator<Item = &'s Step>) -> Scopes {
     let mut scopes = Scopes::default();
     for step in steps {
         if let Some(crd) = step.body.crd() {

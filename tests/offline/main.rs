@@ -15,6 +15,7 @@ mod finished_plans;
 mod forms;
 mod inert;
 mod library;
+mod olm_plans;
 mod output;
 mod reading;
 mod rules;

@@ -110,7 +110,7 @@ impl Draft {
         format!("annotations:\n{}", lines.concat())
     }
 
-    fn all_files(&self) -> std::collections::BTreeMap<String, String> {
+    pub fn all_files(&self) -> std::collections::BTreeMap<String, String> {
         let objects = self.objects.iter().enumerate().map(|(index, object)| {
             (
                 format!("manifests/object{index}.json"),

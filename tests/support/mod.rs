@@ -4,6 +4,7 @@
 pub mod draft;
 pub mod faults;
 pub mod images;
+pub mod olm_plan;
 pub mod proxy;
 pub mod tools;
 pub mod tunnel;

@@ -3,7 +3,7 @@
 //! They are read as OLM reads them, so neither a wrong `apiVersion` nor a key in another letter
 //! case hides a grant.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::selector::{Labels, Selector};
 use super::subject::Subject;
@@ -60,8 +60,8 @@ const WELL_KNOWN_ROLES: [&str; 14] = [
     "view",
 ];
 
-/// How to read what holds only for a while: the first of two steps for one object, and the rules
-/// that an aggregated role states until the cluster fills it in.
+/// How to read what holds only for a while or by chance: one of several steps for an object, and
+/// the rules that an aggregated role states until the cluster fills it in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     /// Leave it out, so that it hides no grant.
@@ -108,14 +108,20 @@ impl<'p> Objects<'p> {
         let mut bindings = Vec::new();
         for (id, mut steps) in steps_by_object {
             if reading == Reading::Least {
-                steps = Vec::from_iter(steps.pop());
+                steps = those_that_may_stay(steps);
             }
-            for step in steps {
-                match id.kind.as_str() {
-                    "Role" | "ClusterRole" => roles.push(Role::read(step, reading)),
-                    "RoleBinding" | "ClusterRoleBinding" => bindings.extend(Binding::read(step)),
-                    _ => {}
+            match (id.kind.as_str(), reading) {
+                ("Role" | "ClusterRole", Reading::Least) => roles.extend(Role::common_to(&steps)),
+                ("Role" | "ClusterRole", Reading::Most) => {
+                    roles.extend(steps.iter().map(|step| Role::read(step, reading)));
                 }
+                ("RoleBinding" | "ClusterRoleBinding", Reading::Least) => {
+                    bindings.extend(Binding::common_to(&steps));
+                }
+                ("RoleBinding" | "ClusterRoleBinding", Reading::Most) => {
+                    bindings.extend(steps.iter().filter_map(|step| Binding::read(step)));
+                }
+                _ => {}
             }
         }
         Self { roles, bindings }
@@ -141,7 +147,33 @@ fn rbac_steps<'p>(
     by_object
 }
 
+/// The last step of each CSV for an object. OLM may run the steps of any CSV last.
+fn those_that_may_stay(steps: Vec<&Step>) -> Vec<&Step> {
+    let mut by_csv = BTreeMap::new();
+    for step in steps {
+        by_csv.insert(step.resolving(), step);
+    }
+    by_csv.into_values().collect()
+}
+
 impl<'p> Role<'p> {
+    /// What the role has whichever of these steps stays.
+    fn common_to(steps: &[&'p Step]) -> Option<Self> {
+        let (first, others) = steps.split_first()?;
+        let mut role = Self::read(first, Reading::Least);
+        for step in others {
+            let other = Self::read(step, Reading::Least);
+            let rules: HashSet<&PolicyRule> = other.rules.iter().collect();
+            role.rules.retain(|rule| rules.contains(rule));
+            role.labels
+                .retain(|key, value| other.labels.get(key) == Some(value));
+            if step.view().value()["aggregationRule"] != first.view().value()["aggregationRule"] {
+                role.selectors.clear();
+            }
+        }
+        Some(role)
+    }
+
     fn built_in(role: &BuiltInRole) -> Self {
         Self {
             id: ObjectId::new(RBAC, "ClusterRole", None, role.name),
@@ -221,6 +253,20 @@ impl<'p> Role<'p> {
 }
 
 impl<'p> Binding<'p> {
+    /// What is bound whichever of these steps stays.
+    fn common_to(steps: &[&'p Step]) -> Option<Self> {
+        let (first, others) = steps.split_first()?;
+        let mut binding = Self::read(first)?;
+        for step in others {
+            let other = Self::read(step).filter(|other| other.role == binding.role)?;
+            let accounts = BTreeSet::from_iter(other.accounts);
+            binding
+                .accounts
+                .retain(|account| accounts.contains(account));
+        }
+        Some(binding)
+    }
+
     /// Returns `None` if the authorizer would not look its role up.
     fn read(step: &'p Step) -> Option<Self> {
         let id = step.real_id();

@@ -1,6 +1,6 @@
 //! The course that OLM would take through a plan's entries: which it skips, and in what order.
 //!
-//! A [`Plan`] has one step for each object, in an order of its own. These checks find where that
+//! A [`Plan`] merges equal steps, and has an order of its own. These checks find where that
 //! would hide something about the entries as they are listed.
 
 use std::collections::{HashMap, HashSet};
@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::{caveat, misleading};
 use crate::finding::Finding;
-use crate::object::{Fields, GroupKind, ObjectId, kinds, path};
+use crate::object::{CsvName, Fields, GroupKind, ObjectId, kinds, path};
 use crate::plan::{Plan, Step};
 
 /// Reports the first step that is not waiting to run, in a plan that OLM has not begun.
@@ -40,22 +40,21 @@ pub(super) fn premature_status(install_plan: &Value, entries: &[Entry<'_>]) -> O
     None
 }
 
-/// Reports two steps that state different identities but write one object, if they are not listed
-/// in the plan's order. The later one wins. `listed` has the object of each entry.
+/// Reports two steps of one CSV that state different identities but write one object, if they are
+/// not listed in the plan's order. The later one wins. `listed` has the step of each entry.
+///
+/// Between two CSVs OLM's order is left to chance, and the plan has a conflict instead.
 pub(super) fn contested_object(
     plan: &Plan,
     entries: &[Entry<'_>],
-    listed: &[ObjectId],
+    listed: &[Step],
 ) -> Option<Finding> {
-    let mut last_writers = HashMap::<&ObjectId, &Step>::new();
-    for (entry, id) in entries.iter().zip(listed) {
-        let Some(step) = plan.step(id) else {
+    let mut last_writers = HashMap::<(&ObjectId, &CsvName), &Step>::new();
+    for (entry, step) in entries.iter().zip(listed) {
+        let Some(earlier) = last_writers.insert((step.real_id(), step.resolving()), step) else {
             continue;
         };
-        let Some(earlier) = last_writers.insert(step.real_id(), step) else {
-            continue;
-        };
-        if plan.positions.get(earlier.object()) > plan.positions.get(id) {
+        if plan.positions.get(earlier.object()) > plan.positions.get(step.object()) {
             let cause = format!(
                 "writes the same object as the earlier step {:#}, \
                  and the fingerprint stands for the opposite order",
@@ -67,24 +66,20 @@ pub(super) fn contested_object(
     None
 }
 
-/// The plan's steps in the order of the InstallPlan's entries, which is how OLM runs them.
-pub(crate) struct RunOrder<'p>(Vec<&'p Step>);
+/// The steps of the InstallPlan's entries, in their order, which is how OLM runs them.
+pub(crate) struct RunOrder<'p>(pub(super) &'p [Step]);
 
 impl<'p> RunOrder<'p> {
-    pub(super) fn new(plan: &'p Plan, listed: &[ObjectId]) -> Self {
-        Self(listed.iter().filter_map(|id| plan.step(id)).collect())
-    }
-
     /// Describes the first step that needs the UID of a CSV which only a later step creates. OLM
     /// stops at the first error, and so never gets to that CSV.
     pub fn step_before_its_csv(&self) -> Option<String> {
         let mut csvs_to_come = HashSet::new();
-        for step in &self.0 {
+        for step in self.0 {
             if step.object().is_csv() {
                 csvs_to_come.insert(step.object().name.as_str());
             }
         }
-        for step in &self.0 {
+        for step in self.0 {
             let id = step.object();
             if id.is_csv() {
                 csvs_to_come.remove(id.name.as_str());
@@ -103,13 +98,13 @@ impl<'p> RunOrder<'p> {
     /// The steps for custom resources whose CRD has only a later step.
     pub fn steps_before_their_crds(&self) -> Vec<&'p Step> {
         let mut kinds_to_come = HashSet::<&GroupKind>::new();
-        for step in &self.0 {
+        for step in self.0 {
             if let Some(crd) = step.body.crd() {
                 kinds_to_come.insert(&crd.defines);
             }
         }
         let mut early = Vec::new();
-        for &step in &self.0 {
+        for step in self.0 {
             if let Some(crd) = step.body.crd() {
                 kinds_to_come.remove(&crd.defines);
             } else if kinds_to_come.contains(&step.real_id().group_kind()) {

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::json_text::{self, KeyNames};
 use super::reference::{Rebuilder, Reference};
-use super::{caveat, invalid, misleading, properties_text, steps};
+use super::{caveat, invalid, misleading, old_olm, properties_text, steps};
 use crate::bundle::properties;
-use crate::finding::{Error, Finding, Place};
+use crate::finding::{Code, Error, Finding, Place, Severity};
 use crate::object::view::Problem;
 use crate::object::{Fields, View, kinds, path};
 use crate::plan::{CatalogSource, Step};
@@ -54,7 +54,7 @@ impl Reader<'_> {
             entry.names(step) && step.rebuildable && step.resolving().as_str() == resolving
         });
         let Some(mut step) = found.cloned() else {
-            return Err(entry.broken("is not among those that OLM builds from its ConfigMap"));
+            return Err(entry.not_rebuilt());
         };
         step.source = Arc::new(entry.source());
         if may_store_status(&step) {
@@ -218,6 +218,23 @@ impl Entry<'_> {
 
     pub fn misleading(&self, cause: &str) -> Finding {
         misleading(&self.place, self.sentence(cause))
+    }
+
+    /// The error for a step by reference whose object the ConfigMap does not give.
+    fn not_rebuilt(&self) -> Error {
+        let name = self.resource("name");
+        if old_olm::has_named(self.resource("group"), name, self.value["resolving"].text()) {
+            let mut finding = old_olm::finding(name, &self.place);
+            finding.severity = Severity::Error;
+            return finding.into();
+        }
+        if self.resource("kind").ends_with("List") {
+            let message = self.sentence("is a List, which OLM neither unpacks nor can run");
+            let hint = "put each object of the bundle in a file of its own";
+            let finding = Finding::new(Code::SavedPlanInvalid, message, hint);
+            return self.place.locate(&path![], finding).into();
+        }
+        self.broken("is not among those that OLM builds from its ConfigMap")
     }
 
     fn broken(&self, cause: &str) -> Error {

@@ -15,7 +15,7 @@ pub(crate) struct Handling {
     pub copies_pull_secret: bool,
     /// The plan may complete although the step has failed.
     pub is_optional: bool,
-    /// The CSVs that later steps write the same object for, in order. The last one owns it.
+    /// The CSVs that further steps write the same object for. Whichever OLM runs last owns it.
     pub repeated_for: Vec<CsvName>,
 }
 
@@ -52,13 +52,17 @@ fn has_only(map: &Value, keys: &[&str]) -> bool {
     map.entries().all(|(key, _)| keys.contains(&key))
 }
 
-/// Notes that a later entry writes the step's object again, for the CSV `resolving`.
-pub(super) fn add_repeat(step: &mut Step, resolving: &CsvName) {
-    let repeats = &step.handling.repeated_for;
-    let owner = repeats.last().unwrap_or(step.resolving());
-    let changes_the_owner = owner != resolving && is_marked_with_its_csv(step);
+/// Notes that `repeat` writes the step's object again.
+pub(in crate::plan) fn add_repeat(step: &mut Step, repeat: &Step) {
+    // An object that one step requires is required.
+    if !repeat.handling.is_optional {
+        step.handling.is_optional = false;
+    }
+    let changes_the_owner = repeat.resolving() != step.resolving() && is_marked_with_its_csv(step);
     if changes_the_owner || has_generated_name(step) {
-        step.handling.repeated_for.push(resolving.clone());
+        let repeats = &mut step.handling.repeated_for;
+        repeats.push(repeat.resolving().clone());
+        repeats.extend_from_slice(&repeat.handling.repeated_for);
     }
 }
 
@@ -81,8 +85,8 @@ fn has_generated_name(step: &Step) -> bool {
 ///
 /// Both plans must have the same fingerprint. `reviewed` is `None` if only that is known.
 pub(crate) fn first_difference(actual: &Plan, reviewed: Option<&Plan>) -> Option<String> {
-    for step in actual.steps() {
-        let counterpart = reviewed.and_then(|plan| plan.step(step.object()));
+    for (position, step) in actual.steps().iter().enumerate() {
+        let counterpart = reviewed.and_then(|plan| plan.steps().get(position));
         let handling = Handling::of(step);
         let mut expected = match counterpart {
             Some(counterpart) => Handling::of(counterpart),

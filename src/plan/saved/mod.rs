@@ -1,8 +1,8 @@
 //! Reads an InstallPlan back, ours or OLM's own, and works out again what it would do.
 //!
 //! Each entry of `status.plan` becomes a step: [`entry`] reads it, and [`reference`] rebuilds one
-//! from its bundle's ConfigMap as OLM would. The steps are then ordered and hashed like those of a
-//! new plan, so the fingerprint never comes from an annotation.
+//! from its bundle's ConfigMap as OLM would. The steps are then merged, ordered and hashed like
+//! those of a resolved plan, so the fingerprint never comes from an annotation.
 //!
 //! An entry can ask more of OLM than a fingerprint covers. What a genuine plan may ask is kept as
 //! the step's [`handling`]. Anything else is a finding: an error if the plan would mislead every
@@ -12,18 +12,18 @@ mod course;
 mod entry;
 pub(crate) mod handling;
 mod json_text;
+mod old_olm;
 mod properties_text;
 mod reference;
 pub(super) mod steps;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::document::{CONFLICTED, FINGERPRINT, SHARED};
-use super::{Approval, CatalogSource, Plan, Step, Target, sharing, stages};
+use super::{Approval, Origin, Plan, Step, Target, repeats, sharing, stages};
 use crate::finding::{Code, Error, Finding, Place, Severity};
 use crate::object::{Fields, ObjectId, path};
 use crate::yaml::json;
@@ -76,8 +76,8 @@ fn to_json(object: &impl Serialize, place: &Place) -> Result<Value, Error> {
 pub(crate) struct Reading {
     /// Its warnings can hold errors.
     pub plan: Plan,
-    /// The object of each entry, in the order of the entries.
-    listed: Vec<ObjectId>,
+    /// The step of each entry, in the order of the entries.
+    listed: Vec<Step>,
 }
 
 impl Reading {
@@ -88,7 +88,7 @@ impl Reading {
     }
 
     pub fn run_order(&self) -> RunOrder<'_> {
-        RunOrder::new(&self.plan, &self.listed)
+        RunOrder(&self.listed)
     }
 }
 
@@ -124,22 +124,24 @@ pub(crate) fn read_entries(
         findings: Vec::new(),
     };
     let mut listed = Vec::new();
-    let mut steps = IndexMap::new();
     for entry in &entries {
-        let step = reader.read_step(entry)?;
-        listed.push(step.object().clone());
-        add_step(&mut steps, step, entry, &mut reader.findings)?;
+        listed.push(reader.read_step(entry)?);
     }
-    let mut steps: Vec<Step> = steps.into_values().collect();
+    let scopes = stages::scopes_defined_by(&listed);
+    for step in &mut listed {
+        step.settle_scope(&scopes, namespace);
+    }
+    let mut steps = without_repeated_csvs(&listed, &entries, &mut reader.findings)?;
     let mut releases = steps::assign_packages(&mut steps);
     for release in &mut releases {
         release.bundle = reader.rebuilder.bundle_of(release.name());
     }
+    let mut steps = repeats::merge(steps, &releases);
     let shared = install_plan["metadata"]["annotations"][SHARED].text();
     let shared = json::read_object(shared).unwrap_or_default();
-    for step in &mut steps {
-        let record = &shared[format!("{:#}", step.object())];
-        sharing::restore_from_record(step, record);
+    for position in 0..steps.len() {
+        let record = &shared[sharing::record_key(&steps, position)];
+        sharing::restore_from_record(&mut steps[position], record);
     }
 
     let approval = if install_plan["spec"]["approval"] == "Manual" {
@@ -147,16 +149,19 @@ pub(crate) fn read_entries(
     } else {
         Approval::Automatic
     };
-    // A repeated step can come from another catalog, so the entries count and not the steps.
-    let sources: Vec<CatalogSource> = entries.iter().map(Entry::source).collect();
-    let target = Target::of_sources(namespace, &sources);
+    let target = Target::of_sources(namespace, steps.iter().map(|step| &*step.source));
     let mut plan = stages::restore(&target, approval, releases, steps)?;
-    plan.conflict_summary = conflict_summary(install_plan);
+    if let Some(summary) = conflict_summary(install_plan) {
+        plan.conflict_summary = Some(summary);
+    }
     plan.lists_claims = !install_plan["metadata"]["annotations"][FINGERPRINT].is_null();
 
     let mut findings = reader.findings;
     findings.extend(course::premature_status(install_plan, &entries));
     findings.extend(course::contested_object(&plan, &entries, &listed));
+    if plan.is_made_by_olm() {
+        findings.extend(inline_role_of_old_olm(&listed));
+    }
     plan.warnings.extend(findings);
     Ok(Reading { plan, listed })
 }
@@ -246,31 +251,44 @@ fn caveat(place: &Place, message: String) -> Finding {
     place.locate(&path![], finding)
 }
 
-/// Keeps one step for each object. OLM's own plans repeat an object that a bundle has twice, or
-/// that two bundles have.
-fn add_step(
-    steps: &mut IndexMap<ObjectId, Step>,
-    step: Step,
-    entry: &Entry<'_>,
+/// Keeps the first step for each CSV, because OLM never updates one. Reports the repeats that no
+/// plan of OLM's has, and that merging would hide.
+fn without_repeated_csvs(
+    listed: &[Step],
+    entries: &[Entry<'_>],
     findings: &mut Vec<Finding>,
-) -> Result<(), Error> {
-    let Some(earlier) = steps.get_mut(step.object()) else {
-        steps.insert(step.object().clone(), step);
-        return Ok(());
-    };
-    if earlier.content != step.content {
-        let message = format!("{} has two steps with different content", step.object());
-        return Err(invalid(&entry.place, message));
+) -> Result<Vec<Step>, Error> {
+    let mut first_steps = HashMap::<&ObjectId, &Step>::new();
+    let mut steps = Vec::new();
+    for (step, entry) in listed.iter().zip(entries) {
+        let id = step.object();
+        let Some(first) = first_steps.get(id) else {
+            first_steps.insert(id, step);
+            steps.push(step.clone());
+            continue;
+        };
+        if first.handling.copies_pull_secret != step.handling.copies_pull_secret {
+            findings.push(entry.misleading("repeats an earlier step under another kind"));
+        }
+        if !id.is_csv() {
+            steps.push(step.clone());
+        } else if first.content != step.content || first.source != step.source {
+            let message = format!("{id} has two steps with different content or catalogs");
+            return Err(invalid(&entry.place, message));
+        }
     }
-    if earlier.handling.copies_pull_secret != step.handling.copies_pull_secret {
-        findings.push(entry.misleading("repeats an earlier step under another kind"));
-    }
-    // An object that one step requires is required.
-    if !step.handling.is_optional {
-        earlier.handling.is_optional = false;
-    }
-    handling::add_repeat(earlier, step.resolving());
-    Ok(())
+    Ok(steps)
+}
+
+fn inline_role_of_old_olm(listed: &[Step]) -> Option<Finding> {
+    let step = listed.iter().find(|step| {
+        let id = step.object();
+        let csv = step.resolving().as_str();
+        *step.origin() == Origin::Saved
+            && step.outline()["metadata"]["labels"]["olm.owner"] == csv
+            && old_olm::has_named(&id.group, &id.name, csv)
+    })?;
+    Some(old_olm::finding(&step.object().name, &step.place))
 }
 
 fn conflict_summary(install_plan: &Value) -> Option<String> {

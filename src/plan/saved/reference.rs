@@ -74,8 +74,10 @@ pub(super) struct Rebuilder<'r> {
 
 impl<'r> Rebuilder<'r> {
     pub fn new(namespace: &str, config_maps: &'r [(Value, Place)]) -> Self {
+        let mut options = PlanOptions::new(namespace.to_owned());
+        options.is_resolved = true;
         Self {
-            options: PlanOptions::new(namespace.to_owned()),
+            options,
             config_maps,
             rebuilt: BTreeMap::new(),
             budget: Budget::for_bundle(),
@@ -152,7 +154,12 @@ impl<'r> Rebuilder<'r> {
         // OLM does not read the bundle's annotations to build its steps.
         data.findings
             .retain(|finding| finding.code != Code::AnnotationsInvalid);
-        Bundle::parse(data)?.into_valid()
+        let bundle = Bundle::parse(data)?;
+        // Nor does it read the dependencies and properties among the files.
+        let mut faults = bundle.warnings().to_vec();
+        faults.retain(|finding| finding.code != Code::MetadataInvalid);
+        Error::if_any(&faults)?;
+        Ok(bundle)
     }
 
     fn build_steps(&self, bundle: &Bundle, reference: &Reference<'_>) -> BundleSteps {

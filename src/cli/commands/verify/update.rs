@@ -102,7 +102,8 @@ fn holds_only_a_snapshot(file: &File) -> bool {
     let [root] = documents[..] else {
         return false;
     };
-    let has_version = root.get("apiVersion").and_then(Node::as_str) == Some(snapshot::VERSION);
+    let version = root.get("apiVersion").and_then(Node::as_str);
+    let has_version = snapshot::VERSIONS.contains(&version.unwrap_or_default());
     let kind = root.get("kind").and_then(Node::as_str).unwrap_or_default();
     // One that is cut short may have lost its kind, or the end of it, but has gained no key.
     let is_cut_short = snapshot::KIND.starts_with(kind)
@@ -112,20 +113,24 @@ fn holds_only_a_snapshot(file: &File) -> bool {
 
 /// Judges text that is no YAML: it starts as a snapshot does, and has nothing else at the margin.
 fn looks_like_a_snapshot(text: &str) -> bool {
-    let version_line = format!("apiVersion: {}", snapshot::VERSION);
     let kind_line = format!("kind: {}", snapshot::KIND);
     let mut lines = text.lines().filter(|line| !is_blank_or_marker(line));
-    if lines.next() != Some(&version_line) {
+    if !lines.next().is_some_and(states_a_known_version) {
         return false;
     }
     for line in lines {
-        let is_other_version = line.starts_with("apiVersion:") && line != version_line;
+        let is_other_version = line.starts_with("apiVersion:") && !states_a_known_version(line);
         let is_other_kind = line.starts_with("kind:") && line != kind_line;
         if is_other_version || is_other_kind || !may_be_in_a_snapshot(line) {
             return false;
         }
     }
     true
+}
+
+fn states_a_known_version(line: &str) -> bool {
+    let version = line.strip_prefix("apiVersion: ");
+    snapshot::VERSIONS.contains(&version.unwrap_or_default())
 }
 
 /// Whether the line is indented, starts a step, or has a top-level key, which may be cut short.
