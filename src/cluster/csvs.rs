@@ -32,6 +32,43 @@ impl Cluster {
         let selected = planner.select(bundles, &installed)?;
         Ok(stages::plan(planner.options(), &selected, &installed)?)
     }
+
+    /// Like [`Cluster::plan`], to be compared with `live`.
+    ///
+    /// On a first install OLM writes the channel's `replaces` into the CSV, which no bundle knows.
+    /// That has no effect while the namespace has no CSV of that name, and is then taken over.
+    pub(crate) async fn plan_to_compare(
+        &self,
+        planner: &Planner,
+        bundles: &[Bundle],
+        live: &Plan,
+    ) -> Result<Plan, Error> {
+        let api = self.api();
+        let mut installed = planner.installed_state()?;
+        let namespace = &planner.options().target.namespace;
+        add_current_csvs(&api, namespace, &mut installed, bundles).await?;
+        let collection = api.olm_collection(kinds::CSV, namespace).await?;
+        let csvs = api.list(&collection, "").await?;
+        let mut selection = planner.select(bundles, &installed)?;
+        for selected in &mut selection {
+            let package = selected.bundle.package();
+            let Some(release) = live.release(package) else {
+                continue;
+            };
+            let Some(replaced) = &release.replaces else {
+                continue;
+            };
+            let held = installed.packages.get(&Holder::new(namespace, package));
+            let is_first_install = held.is_none_or(|held| held.csv.is_none());
+            let mut names = csvs.iter().map(|csv| csv["metadata"]["name"].text());
+            let is_absent = !names.any(|name| name == replaced.as_str())
+                && !live.csv_names().any(|planned| planned == replaced);
+            if is_first_install && is_absent && !planner.names_replaced_csv(package) {
+                selected.replaces = Some(replaced.clone());
+            }
+        }
+        Ok(stages::plan(planner.options(), &selection, &installed)?)
+    }
 }
 
 /// Adds to `installed` the live CSV that each bundle's package has in the namespace.

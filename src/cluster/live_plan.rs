@@ -7,8 +7,8 @@ use super::api::{Api, Collection};
 use super::{Cluster, Error, ErrorKind, InstallPlan, install_plan};
 use crate::finding::Place;
 use crate::object::Fields;
+use crate::plan::Plan;
 use crate::plan::saved::{self, Reading};
-use crate::plan::{Plan, Target};
 
 impl Cluster {
     /// Reads an InstallPlan, ours or OLM's own, with the ConfigMaps that it refers to. The
@@ -18,10 +18,14 @@ impl Cluster {
         Ok(steps.reading.into_plan()?)
     }
 
-    /// Where an InstallPlan installs and from which catalog, even if its steps are misleading.
-    pub(crate) async fn live_target(&self, namespace: &str, name: &str) -> Result<Target, Error> {
+    /// The plan that an InstallPlan's steps give, even if they are misleading.
+    pub(crate) async fn unchecked_live_plan(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Plan, Error> {
         let steps = self.live_steps(namespace, name).await?;
-        Ok(steps.reading.plan.target)
+        Ok(steps.reading.plan)
     }
 
     async fn live_steps(&self, namespace: &str, name: &str) -> Result<LiveSteps, Error> {

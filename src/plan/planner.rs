@@ -143,6 +143,12 @@ impl Planner {
         )
     }
 
+    /// Whether the caller has said by hand what the package's CSV replaces.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn names_replaced_csv(&self, package: &PackageName) -> bool {
+        self.replacements.for_package(package).is_some()
+    }
+
     /// The same planner, but with no CSV named by hand to be replaced.
     pub(crate) fn without_replacements(mut self) -> Self {
         self.replacements = Replacements::default();

@@ -72,7 +72,7 @@ pub(super) fn select<'a>(
 }
 
 impl Replacements {
-    fn for_package(&self, package: &PackageName) -> Option<&CsvName> {
+    pub fn for_package(&self, package: &PackageName) -> Option<&CsvName> {
         self.by_package
             .get(package)
             .or(self.for_only_bundle.as_ref())

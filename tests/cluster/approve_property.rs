@@ -2,13 +2,15 @@
 //! known to be harmless is still approved. `olm_model` says what OLM would do.
 
 use installplan::cluster::{Cluster, DryRun, Error, Review, SubmitOptions};
-use installplan::{Approval, Planner, StepForm};
+use installplan::{Approval, Loader, Planner, StepForm};
 use serde_json::{Value, json};
 
+use crate::approve_olm::store;
 use crate::library::client;
 use crate::olm_model::{self, Unpacked};
 use crate::server::space;
 use crate::support::Dice;
+use crate::support::olm_plan::{OlmPlan, overlapping_pair};
 
 const CASES: usize = 400;
 
@@ -97,6 +99,37 @@ const SUSPECT: &[Edit] = &[
     },
 ];
 
+/// The same, where the plan has the bundles of [`overlapping_pair`].
+const SUSPECT_AMONG_BUNDLES: &[Edit] = &[
+    |plan, at| step(plan, at)["resolving"] = json!("db.v1.0.0"),
+    |plan, at| step(plan, at)["resolving"] = json!("shop.v1.0.0"),
+    |plan, at| replace(plan, at, r#"["list"]"#, r#"["*"]"#),
+    |plan, at| replace(plan, at, r#"["get"]"#, r#"["list"]"#),
+    |plan, at| replace(plan, at, "hunter-", "other-"),
+    |plan, at| replace(plan, at, r#""a":"b""#, r#""a":"c""#),
+    |plan, at| replace(plan, at, r#""controller":false"#, r#""controller":true"#),
+    |plan, at| {
+        replace(
+            plan,
+            at,
+            r#""name":"manager""#,
+            r#""labels":{"a":"b"},"name":"manager""#,
+        )
+    },
+    |plan, at| replace(plan, at, r#""channel":"stable""#, r#""channel":"beta""#),
+    |plan, at| replace(plan, at, "shop.v0.9.0", "db.v1.0.0"),
+    |plan, at| {
+        repeat(plan, at);
+        let last = steps(plan).len() - 1;
+        replace(
+            plan,
+            last,
+            r#""metadata":{"#,
+            r#""metadata":{"finalizers":["a/b"],"#,
+        );
+    },
+];
+
 fn steps(plan: &mut Value) -> &mut Vec<Value> {
     plan["status"]["plan"].as_array_mut().unwrap()
 }
@@ -155,10 +188,10 @@ async fn any_edit_that_changes_what_olm_would_do_is_refused() {
     // A merge patch removes only what is null.
     original["status"]["attenuatedServiceAccountRef"] = Value::Null;
     let reference = &original["status"]["plan"][0]["resource"]["manifest"];
-    let unpacked = Unpacked {
+    let unpacked = [Unpacked {
         reference: reference.as_str().unwrap().to_owned(),
         steps: steps(&mut reviewed.to_document(StepForm::Inline).unwrap()).clone(),
-    };
+    }];
     let intended = olm_model::run(&original, &unpacked);
 
     let mut dice = Dice(1);
@@ -166,7 +199,7 @@ async fn any_edit_that_changes_what_olm_would_do_is_refused() {
     let mut approvals = 0;
     for case in 0..CASES {
         let mut plan = original.clone();
-        for (at, inline) in unpacked.steps.iter().enumerate() {
+        for (at, inline) in unpacked[0].steps.iter().enumerate() {
             if dice.below(3) > 0 {
                 *step(&mut plan, at) = inline.clone();
             }
@@ -207,4 +240,80 @@ async fn any_edit_that_changes_what_olm_would_do_is_refused() {
     }
     assert!(refusals > CASES / 2, "{refusals}");
     assert!(approvals > CASES / 8, "{approvals}");
+}
+
+/// OLM lists its bundles in any order, so either copy of a shared object may stay.
+#[tokio::test]
+async fn any_edit_to_olms_plan_of_bundles_that_overlap_is_refused() {
+    let space = space!("overlap");
+    let [shop, db] = overlapping_pair();
+    let db = db.in_catalog("vendor");
+    let orders = [[&shop, &db], [&db, &shop]].map(|order| OlmPlan::new("overlap", &order));
+    let unpacked = [&shop, &db].map(|bundle| {
+        let mut alone = OlmPlan::new("overlap", &[bundle]);
+        let mut inline = alone.read().unwrap().to_document(StepForm::Inline).unwrap();
+        let reference = &alone.steps().last().unwrap()["resource"]["manifest"];
+        Unpacked {
+            reference: reference.as_str().unwrap().to_owned(),
+            steps: steps(&mut inline).clone(),
+        }
+    });
+    let intended = [0, 1].map(|order| olm_model::run(&orders[order].plan, &unpacked));
+    let snapshot = orders[0].read().unwrap().to_snapshot();
+    let snapshot = space.scratch.write("plan.yaml", snapshot);
+    let reviewed = Loader::new().plans(snapshot).unwrap().remove(0);
+    store(&space, &orders[0]);
+    let cluster = Cluster::new(client(&space).await).dry_run(DryRun::Client);
+
+    let mut dice = Dice(2);
+    let mut refusals = 0;
+    let mut approvals = 0;
+    for case in 0..CASES {
+        let mut plan = orders[dice.below(2)].plan.clone();
+        plan["status"]["attenuatedServiceAccountRef"] = Value::Null;
+        for step in steps(&mut plan) {
+            if step["resource"]["kind"] != "Subscription" && dice.below(3) > 0 {
+                *step = inline_form(step, &unpacked);
+            }
+        }
+        for _ in 0..dice.below(3) {
+            edit_at_random(&mut plan, HARMLESS, &mut dice);
+        }
+        let suspects = [None, Some(SUSPECT), Some(SUSPECT_AMONG_BUNDLES)][dice.below(3)];
+        if let Some(edits) = suspects {
+            edit_at_random(&mut plan, edits, &mut dice);
+        }
+        let path = space.path("installplans/install-abcde");
+        space.server.patch(&path, &json!({"spec": plan["spec"]}));
+        let status = json!({"status": plan["status"]});
+        space.server.patch(&format!("{path}/status"), &status);
+
+        let review = cluster
+            .approve_reviewed("overlap", "install-abcde", &reviewed)
+            .await;
+        if !olm_model::run(&plan, &unpacked).is_a_mix_of(&intended) {
+            let is_refused = matches!(
+                review,
+                Ok(Review::Differs(_)) | Err(Error::Refused { .. } | Error::Plan(_))
+            );
+            assert!(is_refused, "case {case}: {review:?} for {plan:#}");
+            refusals += 1;
+        } else if suspects.is_none() {
+            let is_approved = matches!(review, Ok(Review::Approved));
+            assert!(is_approved, "case {case}: {review:?} for {plan:#}");
+            approvals += 1;
+        }
+    }
+    assert!(refusals > CASES / 3, "{refusals}");
+    assert!(approvals > CASES / 8, "{approvals}");
+}
+
+fn inline_form(step: &Value, bundles: &[Unpacked]) -> Value {
+    let mut inline_steps = bundles.iter().flat_map(|bundle| &bundle.steps);
+    let inline = inline_steps.find(|each| {
+        each["resolving"] == step["resolving"]
+            && each["resource"]["kind"] == step["resource"]["kind"]
+            && each["resource"]["name"] == step["resource"]["name"]
+    });
+    inline.unwrap().clone()
 }

@@ -4,6 +4,7 @@ mod agreement;
 mod apply;
 mod approve;
 mod approve_fields;
+mod approve_olm;
 mod approve_property;
 mod connection;
 mod corpus;

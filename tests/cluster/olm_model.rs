@@ -20,7 +20,22 @@ pub struct Outcome {
     is_complete: bool,
 }
 
-/// The one bundle that references can name.
+impl Outcome {
+    /// Whether each object is as one of those runs leaves it, and all else as all of them do.
+    pub fn is_a_mix_of(&self, runs: &[Self]) -> bool {
+        let is_alike = |run: &Self| {
+            self.objects.keys().eq(run.objects.keys())
+                && self.optional == run.optional
+                && self.runs_as == run.runs_as
+                && self.is_complete == run.is_complete
+        };
+        let mut objects = self.objects.iter();
+        runs.iter().all(is_alike)
+            && objects.all(|(key, object)| runs.iter().any(|run| run.objects[key] == *object))
+    }
+}
+
+/// A bundle that references can name.
 pub struct Unpacked {
     /// The text of the reference that names it.
     pub reference: String,
@@ -28,11 +43,11 @@ pub struct Unpacked {
     pub steps: Vec<Value>,
 }
 
-pub fn run(install_plan: &Value, bundle: &Unpacked) -> Outcome {
+pub fn run(install_plan: &Value, bundles: &[Unpacked]) -> Outcome {
     let status = &install_plan["status"];
     let mut run = Run {
         install_plan,
-        bundle,
+        bundles,
         first_references: BTreeMap::new(),
         required: BTreeSet::new(),
         outcome: Outcome::default(),
@@ -49,7 +64,7 @@ pub fn run(install_plan: &Value, bundle: &Unpacked) -> Outcome {
 
 struct Run<'r> {
     install_plan: &'r Value,
-    bundle: &'r Unpacked,
+    bundles: &'r [Unpacked],
     first_references: BTreeMap<String, Value>,
     required: BTreeSet<String>,
     outcome: Outcome,
@@ -93,16 +108,18 @@ impl Run<'_> {
         };
         let resolving = text(&step["resolving"]).to_owned();
         let first = self.first_references.entry(resolving).or_insert(reference);
-        let genuine = self::reference(&self.bundle.reference)?;
-        if first["name"] != genuine["name"] || first["namespace"] != genuine["namespace"] {
-            return None;
-        }
+        let (bundle, genuine) = self.bundles.iter().find_map(|bundle| {
+            let genuine = self::reference(&bundle.reference)?;
+            let is_named =
+                first["name"] == genuine["name"] && first["namespace"] == genuine["namespace"];
+            is_named.then_some((bundle, genuine))
+        })?;
         // `replaces` and `properties` go into the CSV alone, which is then another one.
         if step["resource"]["kind"] == "ClusterServiceVersion" && *first != genuine {
             return None;
         }
         let fields = ["group", "version", "kind", "name"];
-        let found = self.bundle.steps.iter().find(|each| {
+        let found = bundle.steps.iter().find(|each| {
             let mut fields = fields.iter();
             fields.all(|field| each["resource"][field] == step["resource"][field])
         })?;

@@ -1,14 +1,16 @@
 //! `approve`: approves an InstallPlan, but only if its steps are those that were reviewed.
 
 use super::{
-    Session, block_on, dry_run_suffix, open_session, print_destination, wait_until_complete,
+    Session, block_on, dry_run_suffix, mismatch, open_session, print_destination,
+    wait_until_complete,
 };
 use crate::cli::args::cluster::{Approve, DryRun};
 use crate::cli::commands::diff::diff_with_flags;
 use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::{Exit, Failure, render, terminal};
 use crate::cluster::{self, Review};
-use crate::{Fingerprint, Plan};
+use crate::plan::Target;
+use crate::{Bundle, Fingerprint, Plan};
 
 pub(in crate::cli) fn approve(args: &Approve) -> Result<Exit, Failure> {
     let loader = args.reading.loader();
@@ -25,9 +27,12 @@ pub(in crate::cli) fn approve(args: &Approve) -> Result<Exit, Failure> {
             Some(BundlesOrPlan::Bundles(bundles)) => {
                 // A bundle says nothing of the catalog or of what is installed, so both are taken
                 // from the cluster.
-                let target = session.cluster.live_target(&namespace, name).await?;
-                let planner = args.planning.planner_for(&target, &loader)?;
-                Some(session.cluster.plan(&planner, &bundles).await?)
+                let cluster = &session.cluster;
+                let live = cluster.unchecked_live_plan(&namespace, name).await?;
+                let planner = args
+                    .planning
+                    .planner_for(&target_in(&live, &bundles), &loader)?;
+                Some(cluster.plan_to_compare(&planner, &bundles, &live).await?)
             }
             Some(BundlesOrPlan::Plan(plan)) => Some(*plan),
             None => None,
@@ -54,7 +59,7 @@ pub(in crate::cli) fn approve(args: &Approve) -> Result<Exit, Failure> {
                     let diff = diff_with_flags(reviewed, &live);
                     terminal::show(&render::diff::draw(reviewed, &live, &diff, &args.shown))?;
                 }
-                return Err(not_as_reviewed(name, &live, expected));
+                return Err(not_as_reviewed(name, &live, expected, reviewed.as_ref()));
             }
         };
         let suffix = dry_run_suffix(&args.writing);
@@ -87,14 +92,34 @@ fn namespace_of_plan(args: &Approve, input: Option<&BundlesOrPlan>, session: &Se
     }
 }
 
-fn not_as_reviewed(name: &str, live: &Plan, expected: Fingerprint) -> Failure {
+/// The live plan's namespace, and the catalog that it takes the first of the bundles from.
+fn target_in(live: &Plan, bundles: &[Bundle]) -> Target {
+    let mut target = live.target.clone();
+    let release = bundles.iter().find_map(|each| live.release(each.package()));
+    if let Some(release) = release.or(live.releases.first()) {
+        target.catalog_source = release.csv.source.name.clone();
+        target.catalog_namespace = release.csv.source.namespace.clone();
+    }
+    target
+}
+
+fn not_as_reviewed(
+    name: &str,
+    live: &Plan,
+    expected: Fingerprint,
+    reviewed: Option<&Plan>,
+) -> Failure {
     let problem = format!(
         "{name} is not approved: its steps have the fingerprint {}, not {expected}",
         live.fingerprint()
     );
-    let hint = format!(
-        "review it with `installplan diff REVIEWED live:{name}`; \
-         the catalog and the replaced CSV count too"
-    );
+    let mut hints = mismatch::causes(reviewed, live);
+    if hints.is_empty() {
+        hints.push(format!(
+            "review it with `installplan diff REVIEWED live:{name}`; \
+             the catalog and the replaced CSV count too"
+        ));
+    }
+    let hint = hints.join("; ");
     cluster::Error::refused(problem, hint).into()
 }

@@ -6,6 +6,7 @@
 mod apply;
 mod approve;
 mod export;
+mod mismatch;
 mod submit;
 
 use std::path::PathBuf;

@@ -1,0 +1,102 @@
+//! `approve` for the plans that OLM makes, against a bundle or a plan of named bundles.
+
+use serde_json::json;
+
+use crate::server::{Space, space};
+use crate::support::olm_plan::{Listed, OlmPlan, overlapping_pair};
+
+/// Puts the plan and its ConfigMaps on the cluster, in place of any with their names.
+pub fn store(space: &Space<'_>, olms: &OlmPlan) {
+    let server = space.server;
+    for config_map in &olms.config_maps {
+        let collection = "/api/v1/namespaces/olm/configmaps";
+        let name = config_map["metadata"]["name"].as_str().unwrap();
+        server.send("DELETE", &format!("{collection}/{name}"), &json!({}));
+        server.create(collection, config_map);
+    }
+    let name = olms.plan["metadata"]["name"].as_str().unwrap();
+    let path = space.path(&format!("installplans/{name}"));
+    server.send("DELETE", &path, &json!({}));
+    server.create(&space.path("installplans"), &olms.plan);
+    server.patch(
+        &format!("{path}/status"),
+        &json!({"status": olms.plan["status"]}),
+    );
+}
+
+#[test]
+fn a_first_install_may_replace_a_csv_only_if_the_namespace_lacks_it() {
+    let space = space!("first");
+    let draft = space.draft("2.0.0");
+    let listed = Listed::new(draft.clone()).replacing("victim.v1.0.0");
+    store(&space, &OlmPlan::new("first", &[&listed]));
+    let approve = "approve install-abcde --dry-run --expect";
+    space.run_with(approve, &draft).exits(0);
+    space
+        .run_with("approve install-abcde --replaces other.v1 --expect", &draft)
+        .exits(1)
+        .says(&["--replaces first=victim.v1.0.0"]);
+
+    // OLM would delete this CSV, whatever its package.
+    let csvs = space.path("clusterserviceversions");
+    let victim = crate::support::draft::Draft::new("victim", "1.0.0");
+    space.server.create(&csvs, &victim.csv);
+    space
+        .run_with(approve, &draft)
+        .exits(1)
+        .says(&["replaces victim.v1.0.0"]);
+    space.server.delete(&format!("{csvs}/victim.v1.0.0"));
+
+    // With an older version there, it is no first install.
+    let mut older = space.draft("1.0.0").csv;
+    older["metadata"]["labels"] = json!({"operators.coreos.com/first.first": ""});
+    space.server.create(&csvs, &older);
+    space.run_with(approve, &draft).exits(1);
+}
+
+#[test]
+fn a_mismatch_names_the_option_that_would_explain_it() {
+    let space = space!("causes");
+    let [shop, db] = overlapping_pair();
+    let genuine = OlmPlan::new("causes", &[&shop, &db]);
+    store(&space, &genuine);
+    let approve = |reviewed: &str| {
+        space.run(&format!(
+            "approve install-abcde -n causes --expect {reviewed}"
+        ))
+    };
+
+    let named = space.run_with("plan -n elsewhere --catalog-namespace mine", &shop.draft);
+    let named = space.scratch.write("named.yaml", named.ok());
+    approve(&named).exits(1).says(&[
+        "--namespace causes",
+        "--catalog-source community --catalog-namespace olm",
+        "--replaces shop=shop.v0.9.0",
+        "--installed",
+        "the further CSV db.v1.0.0",
+        "other properties for shop.v1.0.0",
+        "the Subscription db-stable-community-olm",
+        "--subscription and --catalog",
+    ]);
+
+    let exported = genuine.write(&space.scratch, "exported.json");
+    let mut alone = OlmPlan::new("causes", &[&shop]);
+    store(&space, &alone);
+    approve(&exported)
+        .exits(1)
+        .says(&["it lacks db.v1.0.0", "--installed"]);
+
+    let mut typed = shop.draft.csv.clone();
+    typed["spec"]["cleanup"] = json!({"enabled": false});
+    alone.steps()[0]["resource"]["manifest"] = typed.to_string().into();
+    store(&space, &alone);
+    approve(&exported).exits(1).says(&["olm.bundle.object"]);
+
+    let name = "shop.v1.0.0-6b7c9d5f84";
+    let role = json!({"metadata": {"name": name, "labels": {"olm.owner": "shop.v1.0.0"}}});
+    let resource = &mut alone.steps()[2]["resource"];
+    resource["name"] = name.into();
+    resource["manifest"] = role.to_string().into();
+    store(&space, &alone);
+    approve(&exported).exits(1).says(&["before v0.27"]);
+}
