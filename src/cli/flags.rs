@@ -6,6 +6,7 @@ fn flag(setting: Setting) -> &'static str {
     match setting {
         Setting::Bundles => "--bundles",
         Setting::CaFile => "--ca-file",
+        Setting::Catalog => "--catalog",
         Setting::CatalogNamespace => "--catalog-namespace",
         Setting::Context => "--context",
         Setting::DropAnnotation => "--drop-annotation",

@@ -1,6 +1,7 @@
 //! Reads what one argument names: bundles, a file of plans, or `live:NAME` from the cluster.
 
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 
 use super::Failure;
 use super::args::{LivePlans, Reading};
@@ -17,7 +18,8 @@ impl Reading {
     pub fn loader(&self) -> Reader {
         let mut files = Loader::new()
             .follow_symlinks(self.follow_symlinks)
-            .plain_http(self.plain_http);
+            .plain_http(self.plain_http)
+            .cache_dir(self.chosen_cache_dir());
         if let Some(file) = &self.ca_file {
             files = files.ca_file(file);
         }
@@ -26,6 +28,27 @@ impl Reading {
             live: self.live.clone(),
         }
     }
+
+    fn chosen_cache_dir(&self) -> Option<PathBuf> {
+        if self.no_cache {
+            return None;
+        }
+        self.cache_dir.clone().or_else(default_cache_dir)
+    }
+}
+
+fn default_cache_dir() -> Option<PathBuf> {
+    let caches = match folder_from_env("XDG_CACHE_HOME") {
+        Some(caches) => caches,
+        None => folder_from_env("HOME")?.join(".cache"),
+    };
+    Some(caches.join("installplan"))
+}
+
+/// By the XDG specification, a relative path counts as unset.
+fn folder_from_env(variable: &str) -> Option<PathBuf> {
+    let folder = PathBuf::from(env::var_os(variable)?);
+    folder.is_absolute().then_some(folder)
 }
 
 /// The `NAME` of `live:NAME`. No file can stand in for such a plan; write `./live:NAME` for one.

@@ -8,6 +8,7 @@
 pub(crate) enum Setting {
     Bundles,
     CaFile,
+    Catalog,
     CatalogNamespace,
     Context,
     DropAnnotation,

@@ -83,15 +83,11 @@ pub(super) fn unpack(
     for tar_entry in tar_entries.map_err(|error| read_failed(label, error))? {
         let mut tar_entry = tar_entry.map_err(|error| read_failed(label, error))?;
         let path = checked_path(label, &tar_entry, kind)?;
-        let entry = match tar_entry.header().entry_type() {
-            EntryType::Regular | EntryType::Continuous => {
-                Entry::File(Rc::new(read_file(label, &path, &mut tar_entry)?))
-            }
-            EntryType::Directory => Entry::Directory,
-            EntryType::Symlink => Entry::Symlink(link_target(&tar_entry)),
-            EntryType::Link => Entry::HardLink(link_target(&tar_entry)),
-            EntryType::XGlobalHeader => continue,
-            _ => Entry::Special,
+        let entry = to_entry(&mut tar_entry, |file| {
+            read_file(label, &path, file).map(Rc::new)
+        })?;
+        let Some(entry) = entry else {
+            continue;
         };
         members.push(Member { path, entry });
     }
@@ -109,8 +105,23 @@ pub(super) fn unpack(
     })
 }
 
+/// What the entry is, or `None` if it stands for no file. `content` is asked for a regular one.
+pub(super) fn to_entry<'a, R: Read, Content>(
+    tar_entry: &mut tar::Entry<'a, R>,
+    content: impl FnOnce(&mut tar::Entry<'a, R>) -> Result<Content, Error>,
+) -> Result<Option<Entry<Content>>, Error> {
+    Ok(Some(match tar_entry.header().entry_type() {
+        EntryType::Regular | EntryType::Continuous => Entry::File(content(tar_entry)?),
+        EntryType::Directory => Entry::Directory,
+        EntryType::Symlink => Entry::Symlink(link_target(tar_entry)),
+        EntryType::Link => Entry::HardLink(link_target(tar_entry)),
+        EntryType::XGlobalHeader => return Ok(None),
+        _ => Entry::Special,
+    }))
+}
+
 /// The entry's normalised path, if it is of a sane length and stays inside the archive.
-fn checked_path(
+pub(super) fn checked_path(
     label: &str,
     tar_entry: &tar::Entry<'_, impl Read>,
     kind: ArchiveKind,
@@ -171,7 +182,7 @@ fn read_failed(label: &str, error: io::Error) -> Error {
     corrupt(label, &error.to_string())
 }
 
-fn corrupt(label: &str, cause: &str) -> Error {
+pub(super) fn corrupt(label: &str, cause: &str) -> Error {
     let cause = shorten(cause, 80);
     let message = format!("the archive is cut short or corrupt: {cause}");
     let finding = Finding::new(Code::CorruptArchive, message, "build or download it again");

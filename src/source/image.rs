@@ -4,12 +4,14 @@
 //! stacks them in [`Layers`]. Everything that is fetched is checked against its digest.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Files;
 use super::archive::{self, ArchiveKind};
+use super::config::Config;
 use super::files::{MAX_BUNDLE_BYTES, too_large};
 use super::tree::Tree;
 use crate::finding::{Code, Error, Finding};
@@ -17,6 +19,8 @@ use crate::object::Digest;
 
 /// The largest manifest that registries accept.
 pub(super) const MAX_MANIFEST_BYTES: u64 = 4 << 20;
+/// Hardly any bundle's image is larger, and every catalog's that can be run is.
+const USUAL_BUNDLE_BYTES: u64 = 8 << 20;
 const MAX_LAYERS: usize = 256;
 const MAX_INDEX_DEPTH: usize = 4;
 /// The annotation that holds an image's tag in an OCI layout.
@@ -26,13 +30,14 @@ const TAG_ANNOTATION: &str = "org.opencontainers.image.ref.name";
 pub(super) enum ContentKind {
     /// An image's manifest, or an index of manifests.
     Manifest,
+    Config,
     Layer,
 }
 
 impl ContentKind {
     fn size_limit(self) -> u64 {
         match self {
-            Self::Manifest => MAX_MANIFEST_BYTES,
+            Self::Manifest | Self::Config => MAX_MANIFEST_BYTES,
             Self::Layer => MAX_BUNDLE_BYTES,
         }
     }
@@ -42,20 +47,38 @@ impl ContentKind {
 pub(super) trait Store {
     /// Fetches the content that should have this digest and size. The caller verifies it.
     fn fetch(&mut self, kind: ContentKind, digest: Digest, size: u64) -> Result<Vec<u8>, Error>;
+
+    /// Lets `read` go through a layer of any size. After a failure it may be called again, with the
+    /// layer from its start.
+    fn stream(&mut self, digest: Digest, size: u64, read: &mut ReadLayer) -> Result<(), Error>;
+}
+
+/// Reads a layer to its end, and verifies it.
+pub(super) type ReadLayer<'r> = dyn FnMut(&mut dyn Read) -> Result<(), Error> + 'r;
+
+/// A function like [`read`], which takes from an image what its caller is after.
+pub(super) type ReadImage<T> = fn(&str, &mut dyn Store, &[u8], Option<&str>) -> Result<T, Error>;
+
+/// The manifest of one image.
+pub(super) struct Manifest {
+    config: Option<Descriptor>,
+    /// Lowest first.
+    pub layers: Vec<Descriptor>,
 }
 
 /// An index has `manifests`, and an image's manifest has `layers`.
 #[derive(Deserialize)]
 struct IndexOrManifest {
     manifests: Option<Vec<Descriptor>>,
+    config: Option<Descriptor>,
     layers: Option<Vec<Descriptor>>,
 }
 
-/// A reference to a manifest or a layer.
+/// A reference to a manifest, a configuration or a layer.
 #[derive(Deserialize)]
-struct Descriptor {
-    digest: Digest,
-    size: u64,
+pub(super) struct Descriptor {
+    pub digest: Digest,
+    pub size: u64,
     platform: Option<Platform>,
     #[serde(default)]
     annotations: BTreeMap<String, String>,
@@ -107,28 +130,78 @@ pub(super) fn read(
     top: &[u8],
     tag: Option<&str>,
 ) -> Result<Files, Error> {
-    let manifest = find_manifest(label, store, top, tag)?;
-    let descriptors = match manifest.layers {
-        Some(descriptors) if descriptors.len() <= MAX_LAYERS => descriptors,
-        _ => {
+    let manifest = Manifest::find(label, store, top, tag)?;
+    // A bundle needs nothing from its configuration, so that is fetched only in case of doubt.
+    if manifest.total_size() > USUAL_BUNDLE_BYTES {
+        manifest.refuse_catalog(label, store)?;
+    }
+    if manifest.total_size() > MAX_BUNDLE_BYTES {
+        return Err(too_large(label, "the image", MAX_BUNDLE_BYTES).into());
+    }
+    let files = manifest.bundle_files(label, store);
+    if let Err(error) = &files
+        && (error.has_code(Code::NotABundle) || error.has_code(Code::LimitExceeded))
+    {
+        manifest.refuse_catalog(label, store)?;
+    }
+    files
+}
+
+impl Manifest {
+    /// The image under `top`, an index or a manifest. `tag` chooses among a layout's images.
+    pub fn find(
+        label: &str,
+        store: &mut dyn Store,
+        top: &[u8],
+        tag: Option<&str>,
+    ) -> Result<Self, Error> {
+        let found = follow_indexes(label, store, top, tag)?;
+        let Some(layers) = found.layers.filter(|layers| layers.len() <= MAX_LAYERS) else {
             let message =
                 format!("the image has no OCI or Docker v2 manifest of up to {MAX_LAYERS} layers");
             return Err(corrupt(label, message));
+        };
+        Ok(Self {
+            config: found.config,
+            layers,
+        })
+    }
+
+    pub fn config(&self, label: &str, store: &mut dyn Store) -> Result<Config, Error> {
+        let Some(descriptor) = &self.config else {
+            return Ok(Config::default());
+        };
+        let bytes = descriptor.fetch_verified(label, store, ContentKind::Config)?;
+        parse(label, &bytes)
+    }
+
+    fn total_size(&self) -> u64 {
+        let mut total: u64 = 0;
+        for layer in &self.layers {
+            total = total.saturating_add(layer.size);
         }
-    };
-    if total_size(&descriptors) > MAX_BUNDLE_BYTES {
-        return Err(too_large(label, "the image", MAX_BUNDLE_BYTES).into());
+        total
     }
-    let mut layers = Layers::new(label);
-    for descriptor in descriptors {
-        let layer = descriptor.fetch_verified(label, store, ContentKind::Layer)?;
-        layers.add(&layer)?;
+
+    fn refuse_catalog(&self, label: &str, store: &mut dyn Store) -> Result<(), Error> {
+        match self.config(label, store) {
+            Ok(config) => config.refuse_catalog(label),
+            Err(_) => Ok(()),
+        }
     }
-    layers.into_files()
+
+    fn bundle_files(&self, label: &str, store: &mut dyn Store) -> Result<Files, Error> {
+        let mut layers = Layers::new(label);
+        for descriptor in &self.layers {
+            let layer = descriptor.fetch_verified(label, store, ContentKind::Layer)?;
+            layers.add(&layer)?;
+        }
+        layers.into_files()
+    }
 }
 
 /// Follows indexes, which may be nested, until it reaches something that is no index.
-fn find_manifest(
+fn follow_indexes(
     label: &str,
     store: &mut dyn Store,
     top: &[u8],
@@ -169,14 +242,6 @@ fn choose_image<'d>(listed: &'d [Descriptor], tag: Option<&str>) -> Option<&'d D
     // A bundle is the same on every platform, so it only matters that all machines choose alike.
     let preferred = candidates.into_iter().find(|image| image.is_linux_amd64());
     Some(preferred.unwrap_or(first))
-}
-
-fn total_size(descriptors: &[Descriptor]) -> u64 {
-    let mut total: u64 = 0;
-    for descriptor in descriptors {
-        total = total.saturating_add(descriptor.size);
-    }
-    total
 }
 
 /// The file system of an image, built up from its lowest layer.

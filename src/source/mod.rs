@@ -4,21 +4,28 @@
 //!
 //! - `directory` reads a bundle's directory.
 //! - `saved_image` reads a tar archive, an OCI layout or the output of `docker save`.
-//! - `registry` pulls an image.
+//! - `registry` pulls an image, and keeps what it pulled in the `cache`.
 //!
 //! An image goes through `image`, which verifies its layers, and `archive`, which unpacks them into
 //! a `tree` in memory. Every route ends in [`Files`], which applies the limits on size. Input that
 //! is none of these is handed back as a document, for the caller to parse.
+//!
+//! A catalog's image is too large for memory, and goes through `catalog_image` instead.
 
 mod archive;
+#[cfg_attr(not(feature = "oci"), allow(dead_code))]
+mod cache;
 mod catalog_folder;
+mod catalog_image;
 mod compression;
+mod config;
 mod directory;
 #[cfg(feature = "cli")]
 pub(crate) mod discover;
 mod files;
 mod image;
 mod index_ignore;
+mod name;
 #[cfg(feature = "oci")]
 mod registry;
 mod saved_image;
@@ -28,14 +35,16 @@ use std::fs;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+pub(crate) use catalog_image::{ImageFile, ImageFolder};
 pub(crate) use directory::wrong_path;
 pub(crate) use files::{Files, Folder, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, NamedFile};
 pub(crate) use index_ignore::IndexIgnore;
 
 use crate::finding::{Code, Error, Finding};
-
-/// The prefixes with which skopeo names an image on disk, as in `oci:PATH:TAG`.
-const TRANSPORTS: [&str; 3] = ["oci:", "oci-archive:", "docker-archive:"];
+use cache::Cache;
+use image::ReadImage;
+use name::SourceName;
+use saved_image::Saved;
 
 /// Opens a bundle in any of its forms: a directory, a tar archive, an OCI layout or archive, a
 /// `docker save` archive, a ConfigMap file, `-` for standard input, or
@@ -52,6 +61,7 @@ pub struct Loader {
     follow_symlinks: bool,
     plain_http: bool,
     ca_file: Option<PathBuf>,
+    cache: Option<Cache>,
 }
 
 /// What a source turned out to hold.
@@ -63,7 +73,7 @@ pub(crate) enum Content {
 }
 
 impl Loader {
-    /// A loader that refuses links out of a bundle, and speaks only HTTPS.
+    /// A loader that refuses links out of a bundle, speaks HTTPS, and caches nothing.
     pub fn new() -> Self {
         Self::default()
     }
@@ -89,37 +99,36 @@ impl Loader {
         }
     }
 
+    /// Keeps up to 2 GiB of pulled images in this folder, or with `None` nothing.
+    ///
+    /// An image that is named by its digest then needs the network only once. Several processes can
+    /// share the folder, and a pull does not fail if it is damaged or cannot be written.
+    pub fn cache_dir(self, folder: Option<PathBuf>) -> Self {
+        Self {
+            cache: folder.map(Cache::new),
+            ..self
+        }
+    }
+
     pub(crate) fn directory(&self, path: &Path) -> Result<Files, Error> {
         directory::read(path, self.follow_symlinks)
     }
 
     pub(crate) fn open(&self, source: &Path) -> Result<Content, Error> {
-        let name = source.to_string_lossy();
-        if name == "-" {
-            return read_stream("<stdin>", io::stdin().lock(), None);
+        match SourceName::parse(source) {
+            SourceName::Stdin => read_stream("<stdin>", io::stdin().lock(), None),
+            SourceName::Registry(reference) => self.pull(reference).map(Content::Files),
+            SourceName::Path { path, tag } => self.open_path(path, tag),
         }
-        if let Some(reference) = name.strip_prefix("docker://") {
-            return self.pull(reference).map(Content::Files);
-        }
-        // A file that really has such a name wins over the transport prefix.
-        if let Some(location) = strip_transport(&name)
-            && !source.exists()
-        {
-            return match location.split_once(':') {
-                Some((path, tag)) => self.open_path(Path::new(path), Some(tag)),
-                None => self.open_path(Path::new(location), None),
-            };
-        }
-        self.open_path(source, None)
     }
 
     /// Opens a directory or file. If it holds several images, `tag` chooses one.
     fn open_path(&self, path: &Path, tag: Option<&str>) -> Result<Content, Error> {
         let label = path.display().to_string();
-        let metadata = fs::metadata(path).map_err(|error| unreadable(&label, &error))?;
+        let metadata = fs::metadata(path).map_err(|error| name::not_found(&label, &error))?;
         if metadata.is_dir() {
             let files = if is_oci_layout(path) {
-                saved_image::from_layout_directory(&label, path, tag)?
+                Saved::new(&label, &path).read_layout(tag, image::read)?
             } else {
                 self.directory(path)?
             };
@@ -131,31 +140,54 @@ impl Loader {
             return Err(finding.in_file(label).into());
         }
         let file = fs::File::open(path).map_err(|error| unreadable(&label, &error))?;
-        read_stream(&label, file, tag)
+        let content = read_stream(&label, &file, tag);
+        if let Err(error) = &content
+            && error.has_code(Code::LimitExceeded)
+        {
+            catalog_image::refuse_catalog_archive(&label, file, tag)?;
+        }
+        content
+    }
+
+    /// The folder of a catalog image, or `None` if the source is a plain folder or file, or `-`.
+    pub(crate) fn catalog_image(&self, source: &Path) -> Result<Option<ImageFolder>, Error> {
+        let (path, tag) = match SourceName::parse(source) {
+            SourceName::Stdin => return Ok(None),
+            SourceName::Registry(name) => return self.pull_as(name, catalog_image::read).map(Some),
+            SourceName::Path { path, tag } => (path, tag),
+        };
+        let label = path.display().to_string();
+        let metadata = fs::metadata(path).map_err(|error| name::not_found(&label, &error))?;
+        if is_oci_layout(path) {
+            let saved = Saved::new(&label, &path);
+            return saved.read_layout(tag, catalog_image::read).map(Some);
+        }
+        if !metadata.is_file() {
+            return Ok(None);
+        }
+        let file = fs::File::open(path).map_err(|error| unreadable(&label, &error))?;
+        if !archive::is_archive(&read_head(&label, &file)?) {
+            return Ok(None);
+        }
+        catalog_image::from_archive_file(&label, file, tag).map(Some)
+    }
+
+    /// Pulls a bundle's image. `reference` is what follows `docker://`.
+    pub(crate) fn pull(&self, reference: &str) -> Result<Files, Error> {
+        self.pull_as(reference, image::read)
     }
 
     #[cfg(feature = "oci")]
-    pub(crate) fn pull(&self, reference: &str) -> Result<Files, Error> {
-        let scheme = if self.plain_http {
-            registry::Scheme::Http
-        } else {
-            registry::Scheme::Https
-        };
-        registry::pull(reference, scheme, self.ca_file.as_deref())
+    fn pull_as<T>(&self, reference: &str, read: ReadImage<T>) -> Result<T, Error> {
+        registry::pull(reference, self, read)
     }
 
     #[cfg(not(feature = "oci"))]
-    pub(crate) fn pull(&self, reference: &str) -> Result<Files, Error> {
+    fn pull_as<T>(&self, reference: &str, _read: ReadImage<T>) -> Result<T, Error> {
         let hint = "build with the feature `oci`, or save the image to an archive";
         let finding = Finding::new(Code::UnreadableInput, "this build cannot pull images", hint);
         Err(finding.in_file(reference).into())
     }
-}
-
-fn strip_transport(name: &str) -> Option<&str> {
-    TRANSPORTS
-        .iter()
-        .find_map(|transport| name.strip_prefix(transport))
 }
 
 fn is_oci_layout(path: &Path) -> bool {
@@ -165,12 +197,7 @@ fn is_oci_layout(path: &Path) -> bool {
 /// Reads an archive or a document, and tells them apart by their first bytes.
 fn read_stream(label: &str, reader: impl Read, tag: Option<&str>) -> Result<Content, Error> {
     let mut reader = BufReader::new(reader);
-    let mut head = Vec::new();
-    reader
-        .by_ref()
-        .take(archive::HEADER_SIZE)
-        .read_to_end(&mut head)
-        .map_err(|error| unreadable(label, &error))?;
+    let head = read_head(label, &mut reader)?;
     // Standard input cannot be rewound, so the head is put back in front of the rest.
     let mut whole = head.as_slice().chain(reader);
     if archive::is_archive(&head) {
@@ -180,6 +207,16 @@ fn read_stream(label: &str, reader: impl Read, tag: Option<&str>) -> Result<Cont
         label: label.to_owned(),
         bytes: read_limited(label, whole, MAX_BUNDLE_BYTES)?,
     })
+}
+
+/// As much of the input as tells an archive from a document.
+fn read_head(label: &str, reader: impl Read) -> Result<Vec<u8>, Error> {
+    let mut head = Vec::new();
+    reader
+        .take(archive::HEADER_SIZE)
+        .read_to_end(&mut head)
+        .map_err(|error| unreadable(label, &error))?;
+    Ok(head)
 }
 
 /// Reads to the end, or fails as soon as there are more than `limit` bytes.

@@ -3,31 +3,23 @@
 //! An OCI layout is a directory or an archive with an `index.json`. What `docker save` writes is an
 //! archive with a `manifest.json`. Any other archive should hold a bundle's directory itself.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::archive::{self, ArchiveKind};
-use super::image::{self, ContentKind, Layers, MAX_MANIFEST_BYTES, Store};
+use super::config::Config;
+use super::image::{self, ContentKind, Layers, MAX_MANIFEST_BYTES, ReadImage, ReadLayer, Store};
 use super::tree::Tree;
 use super::{Files, MAX_BUNDLE_BYTES, read_limited, unreadable};
 use crate::finding::Error;
 use crate::object::Digest;
 
-const OCI_INDEX: &str = "index.json";
-const DOCKER_MANIFEST: &str = "manifest.json";
-
-pub(super) fn from_layout_directory(
-    label: &str,
-    root: &Path,
-    tag: Option<&str>,
-) -> Result<Files, Error> {
-    let mut layout = LayoutDirectory { label, root };
-    let index = layout.read(OCI_INDEX, MAX_MANIFEST_BYTES)?;
-    image::read(label, &mut layout, &index, tag)
-}
+pub(super) const OCI_INDEX: &str = "index.json";
+pub(super) const DOCKER_MANIFEST: &str = "manifest.json";
 
 pub(super) fn from_archive(
     label: &str,
@@ -40,69 +32,116 @@ pub(super) fn from_archive(
     tree.overlay(unpacked.members);
 
     if !tree.has_manifests() {
-        let mut archive = ImageArchive { label, tree: &tree };
+        let saved = Saved::new(label, &tree);
         // Docker writes both files, and only its own is sure to name layers that are present.
-        if let Some(manifest) = tree.file(DOCKER_MANIFEST) {
-            return from_docker_save(&archive, manifest, tag);
+        if tree.file(DOCKER_MANIFEST).is_some() {
+            return from_docker_save(saved, tag);
         }
-        if let Some(index) = tree.file(OCI_INDEX) {
-            return image::read(label, &mut archive, index, tag);
+        if tree.file(OCI_INDEX).is_some() {
+            return saved.read_layout(tag, image::read);
         }
     }
     let root = tree.bundle_root(label)?;
     tree.bundle_files(label, root)
 }
 
-/// An OCI layout in a directory.
-struct LayoutDirectory<'a> {
-    label: &'a str,
-    root: &'a Path,
+/// A directory or an archive in which images are saved.
+pub(super) trait SavedFiles {
+    /// `None` if there is no regular file of that name.
+    fn open(&self, name: &str) -> Result<Option<Box<dyn Read + '_>>, Error>;
 }
 
-impl LayoutDirectory<'_> {
-    fn read(&self, name: &str, limit: u64) -> Result<Vec<u8>, Error> {
-        let path = self.root.join(name);
+impl SavedFiles for &Path {
+    fn open(&self, name: &str) -> Result<Option<Box<dyn Read + '_>>, Error> {
+        let path = self.join(name);
         if !path.is_file() {
-            return Err(missing_file(self.label, name));
+            return Ok(None);
         }
-        let file_label = path.display().to_string();
-        let file = fs::File::open(&path).map_err(|error| unreadable(&file_label, &error))?;
-        read_limited(&file_label, file, limit)
+        match fs::File::open(&path) {
+            Ok(file) => Ok(Some(Box::new(file))),
+            Err(error) => Err(unreadable(&path.display().to_string(), &error).into()),
+        }
     }
 }
 
-impl Store for LayoutDirectory<'_> {
-    fn fetch(&mut self, _: ContentKind, digest: Digest, size: u64) -> Result<Vec<u8>, Error> {
-        self.read(&blob_path(digest), size.max(MAX_MANIFEST_BYTES))
+impl SavedFiles for Tree {
+    fn open(&self, name: &str) -> Result<Option<Box<dyn Read + '_>>, Error> {
+        match self.file(name) {
+            Some(bytes) => Ok(Some(Box::new(bytes.as_slice()))),
+            None => Ok(None),
+        }
     }
 }
 
-/// An unpacked archive that holds an OCI layout, or what `docker save` writes.
-struct ImageArchive<'a> {
+/// The content of saved images, by its digest.
+pub(super) struct Saved<'a> {
     label: &'a str,
-    tree: &'a Tree,
+    files: &'a dyn SavedFiles,
+    /// The layers of `docker save`, which are not where an OCI layout has them.
+    layer_paths: BTreeMap<Digest, String>,
 }
 
-impl ImageArchive<'_> {
-    fn file(&self, name: &str) -> Result<&[u8], Error> {
-        self.tree
-            .file(name)
-            .ok_or_else(|| missing_file(self.label, name))
+impl<'a> Saved<'a> {
+    pub fn new(label: &'a str, files: &'a dyn SavedFiles) -> Self {
+        Self {
+            label,
+            files,
+            layer_paths: BTreeMap::new(),
+        }
+    }
+
+    pub fn read_layout<T>(mut self, tag: Option<&str>, read: ReadImage<T>) -> Result<T, Error> {
+        let index = self.read(OCI_INDEX, MAX_MANIFEST_BYTES)?;
+        read(self.label, &mut self, &index, tag)
+    }
+
+    /// Chooses an image that `docker save` wrote. Its layers then go by their `diff_ids`.
+    pub fn choose_docker_image(&mut self, tag: Option<&str>) -> Result<Config, Error> {
+        let label = self.label;
+        let manifest = self.read(DOCKER_MANIFEST, MAX_BUNDLE_BYTES)?;
+        let images: Vec<SavedImage> = image::parse(label, &manifest)?;
+        let saved = choose_saved_image(label, &images, tag)?;
+
+        let config_bytes = self.read(&saved.config, MAX_BUNDLE_BYTES)?;
+        if let Some(expected) = saved.config_digest() {
+            image::verify(label, expected, Digest::of(&config_bytes))?;
+        }
+        let config: Config = image::parse(label, &config_bytes)?;
+        if config.diff_ids().len() != saved.layers.len() {
+            let message = "the image's configuration lists other layers than its manifest";
+            return Err(image::corrupt(label, message));
+        }
+        for (digest, path) in config.diff_ids().iter().zip(&saved.layers) {
+            self.layer_paths.insert(*digest, path.clone());
+        }
+        Ok(config)
+    }
+
+    fn path_of(&self, digest: Digest) -> String {
+        match self.layer_paths.get(&digest) {
+            Some(path) => path.clone(),
+            None => format!("blobs/sha256/{}", digest.hex()),
+        }
+    }
+
+    fn open(&self, name: &str) -> Result<Box<dyn Read + '_>, Error> {
+        let file = self.files.open(name)?;
+        file.ok_or_else(|| image::corrupt(self.label, format!("the image lacks `{name}`")))
+    }
+
+    fn read(&self, name: &str, limit: u64) -> Result<Vec<u8>, Error> {
+        read_limited(&format!("{}/{name}", self.label), self.open(name)?, limit)
     }
 }
 
-impl Store for ImageArchive<'_> {
-    fn fetch(&mut self, _: ContentKind, digest: Digest, _size: u64) -> Result<Vec<u8>, Error> {
-        Ok(self.file(&blob_path(digest))?.to_vec())
+impl Store for Saved<'_> {
+    fn fetch(&mut self, _: ContentKind, digest: Digest, size: u64) -> Result<Vec<u8>, Error> {
+        self.read(&self.path_of(digest), size.max(MAX_MANIFEST_BYTES))
     }
-}
 
-fn blob_path(digest: Digest) -> String {
-    format!("blobs/sha256/{}", digest.hex())
-}
-
-fn missing_file(label: &str, name: &str) -> Error {
-    image::corrupt(label, format!("the image lacks `{name}`"))
+    fn stream(&mut self, digest: Digest, _size: u64, read: &mut ReadLayer) -> Result<(), Error> {
+        read(&mut self.open(&self.path_of(digest))?)
+    }
 }
 
 /// One image in the `manifest.json` of `docker save`. Its paths are relative to the archive.
@@ -131,42 +170,14 @@ impl SavedImage {
     }
 }
 
-/// The part of an image's configuration that names its layers.
-#[derive(Deserialize)]
-struct Config {
-    rootfs: RootFs,
-}
-
-#[derive(Deserialize)]
-struct RootFs {
-    /// The digests of the uncompressed layers, lowest first.
-    diff_ids: Vec<Digest>,
-}
-
-fn from_docker_save(
-    archive: &ImageArchive<'_>,
-    manifest: &[u8],
-    tag: Option<&str>,
-) -> Result<Files, Error> {
-    let label = archive.label;
-    let images: Vec<SavedImage> = image::parse(label, manifest)?;
-    let saved = choose_saved_image(label, &images, tag)?;
-
-    let config_bytes = archive.file(&saved.config)?;
-    if let Some(expected) = saved.config_digest() {
-        image::verify(label, expected, Digest::of(config_bytes))?;
-    }
-    let config: Config = image::parse(label, config_bytes)?;
-    let layer_digests = config.rootfs.diff_ids;
-    if layer_digests.len() != saved.layers.len() {
-        let message = "the image's configuration lists other layers than its manifest";
-        return Err(image::corrupt(label, message));
-    }
-
+fn from_docker_save(mut saved: Saved<'_>, tag: Option<&str>) -> Result<Files, Error> {
+    let label = saved.label;
+    let config = saved.choose_docker_image(tag)?;
+    config.refuse_catalog(label)?;
     let mut layers = Layers::new(label);
-    for (path, expected) in saved.layers.iter().zip(layer_digests) {
-        let actual = layers.add(archive.file(path)?)?;
-        image::verify(label, expected, actual)?;
+    for expected in config.diff_ids() {
+        let layer = saved.fetch(ContentKind::Layer, *expected, MAX_BUNDLE_BYTES)?;
+        image::verify(label, *expected, layers.add(&layer)?)?;
     }
     layers.into_files()
 }

@@ -12,14 +12,17 @@ use crate::finding::{Code, Error, Finding};
 /// As many links as Linux follows for one path.
 const MAX_LINKS: usize = 40;
 /// In an image's layer, a file called `.wh.NAME` deletes `NAME` from the layers below.
-const WHITEOUT_PREFIX: &str = ".wh.";
+pub(super) const WHITEOUT_PREFIX: &str = ".wh.";
 /// In an image's layer, this file deletes all that the layers below have in its directory.
 const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 
+/// The content of a file of a bundle. That of a catalog's file stays on disk.
+type InMemory = Rc<Vec<u8>>;
+
 #[derive(Clone)]
-pub(super) enum Entry {
+pub(super) enum Entry<Content = InMemory> {
     /// The content is shared with any hard links to it.
-    File(Rc<Vec<u8>>),
+    File(Content),
     Directory,
     Symlink(String),
     HardLink(String),
@@ -28,9 +31,9 @@ pub(super) enum Entry {
 }
 
 /// One entry of an archive, under its normalised path.
-pub(super) struct Member {
+pub(super) struct Member<Content = InMemory> {
     pub path: String,
-    pub entry: Entry,
+    pub entry: Entry<Content>,
 }
 
 /// A path without `.`, `..` and outer slashes, or `None` if it climbs out of the root.
@@ -48,7 +51,7 @@ pub(super) fn normalise(path: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
-fn join(directory: &str, name: &str) -> String {
+pub(super) fn join(directory: &str, name: &str) -> String {
     if directory.is_empty() {
         name.to_owned()
     } else {
@@ -64,18 +67,26 @@ struct PathWithLink<'a> {
     rest: &'a str,
 }
 
-#[derive(Default)]
-pub(super) struct Tree {
+pub(super) struct Tree<Content = InMemory> {
     /// Entries by normalised path, in which the root is `""`. Archives may leave out directories.
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, Entry<Content>>,
 }
 
-impl Tree {
+impl<Content> Default for Tree<Content> {
+    fn default() -> Self {
+        Self {
+            entries: BTreeMap::new(),
+        }
+    }
+}
+
+impl<Content: Clone> Tree<Content> {
     /// Puts a layer on top of what is there.
-    pub fn overlay(&mut self, layer: Vec<Member>) {
+    pub fn overlay(&mut self, layer: Vec<Member<Content>>) {
         // Whiteouts go first, because they delete only what lower layers hold.
         for member in &layer {
             self.apply_if_whiteout(&member.path);
+            self.make_room_for_parents(&member.path);
         }
         for Member { path, entry } in layer {
             if path.is_empty() {
@@ -100,8 +111,18 @@ impl Tree {
         }
     }
 
+    /// As in an overlay file system, a directory hides a lower layer's file or link of its name,
+    /// even if the archive lists only its contents.
+    fn make_room_for_parents(&mut self, path: &str) {
+        for (end, _) in path.match_indices('/') {
+            if let Some(parent) = self.entries.get_mut(&path[..end]) {
+                *parent = Entry::Directory;
+            }
+        }
+    }
+
     /// Replaces a hard link with its target. One without a target stays, to be reported if used.
-    fn resolve_hard_link(&self, entry: Entry) -> Entry {
+    fn resolve_hard_link(&self, entry: Entry<Content>) -> Entry<Content> {
         if let Entry::HardLink(target) = &entry
             && let Some(target) = normalise(target)
             && let Some(target_entry) = self.entries.get(&target)
@@ -112,7 +133,7 @@ impl Tree {
     }
 
     /// The paths of everything below a directory, relative to it.
-    fn paths_below(&self, directory: &str) -> impl Iterator<Item = &str> {
+    pub fn paths_below(&self, directory: &str) -> impl Iterator<Item = &str> {
         let prefix = join(directory, "");
         self.entries
             .range(prefix.clone()..)
@@ -141,7 +162,7 @@ impl Tree {
     }
 
     /// The path with its symbolic links followed, or `None` if one loops or leaves the tree.
-    fn resolve(&self, path: &str) -> Option<String> {
+    pub fn resolve(&self, path: &str) -> Option<String> {
         let mut path = normalise(path)?;
         for _ in 0..MAX_LINKS {
             let Some(PathWithLink { link, target, rest }) = self.split_at_first_link(&path) else {
@@ -169,11 +190,26 @@ impl Tree {
     }
 
     /// The content of the regular file that `path` leads to.
-    pub fn file(&self, path: &str) -> Option<&[u8]> {
+    pub fn file(&self, path: &str) -> Option<&Content> {
         let path = self.resolve(path)?;
         match self.entries.get(&path)? {
-            Entry::File(bytes) => Some(bytes),
+            Entry::File(content) => Some(content),
             _ => None,
+        }
+    }
+
+    /// The entry of exactly this path, even if it is a link.
+    pub fn get(&self, path: &str) -> Option<&Entry<Content>> {
+        self.entries.get(path)
+    }
+
+    /// What `path` leads to. A directory counts even if the archive lists only its contents.
+    pub fn entry_at(&self, path: &str) -> Option<Entry<Content>> {
+        let path = self.resolve(path)?;
+        match self.entries.get(&path) {
+            Some(entry) => Some(entry.clone()),
+            None if self.has_anything_below(&path) => Some(Entry::Directory),
+            None => None,
         }
     }
 
@@ -182,7 +218,9 @@ impl Tree {
         self.resolve("manifests")
             .is_some_and(|folder| self.has_anything_below(&folder))
     }
+}
 
+impl Tree {
     /// The directory that holds `manifests/`: the root, or else the only such directory.
     pub fn bundle_root(&self, label: &str) -> Result<&str, Error> {
         if self.has_manifests() {
@@ -240,16 +278,6 @@ impl Tree {
             }
         }
         Ok(files)
-    }
-
-    /// What `path` leads to. A directory counts even if the archive lists only its contents.
-    fn entry_at(&self, path: &str) -> Option<Entry> {
-        let path = self.resolve(path)?;
-        match self.entries.get(&path) {
-            Some(entry) => Some(entry.clone()),
-            None if self.has_anything_below(&path) => Some(Entry::Directory),
-            None => None,
-        }
     }
 }
 

@@ -1,11 +1,14 @@
 //! Tests against a real registry on loopback, with images that skopeo has pushed and converted.
 
+mod cache;
 mod connection;
+mod mirrors;
 #[path = "../support/mod.rs"]
 mod support;
 
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -101,6 +104,34 @@ impl Registry {
         format!("docker://{}/vault{version}", self.address)
     }
 
+    /// Pushes the layout that the scratch folder has under `name`, and gives the image's digest.
+    fn push(&self, name: &str, repository_and_tag: &str) -> String {
+        let arguments = format!(
+            "--insecure-policy copy --dest-tls-verify=false --digestfile digest \
+            oci:{name}:v1 docker://{}/{repository_and_tag}",
+            self.address
+        );
+        tools::call("skopeo", &self.scratch.path(""), &arguments);
+        let digest = std::fs::read_to_string(self.scratch.path("digest")).unwrap();
+        digest.trim().to_owned()
+    }
+
+    fn push_bundle(&self, bundle: &str, repository_and_tag: &str) -> String {
+        layout(&self.scratch, "bundle", &[tar(&files_of(bundle))]);
+        self.push("bundle", repository_and_tag)
+    }
+
+    fn watch(&self) -> Watched {
+        let upstream = format!("http://{}", self.address);
+        let requests = Arc::<Mutex<Vec<String>>>::default();
+        let log = requests.clone();
+        let address = proxy::serve(move |request| {
+            log.lock().unwrap().push(request.path.clone());
+            Some(request.forward(&upstream))
+        });
+        Watched { address, requests }
+    }
+
     /// Pulls through a proxy. `meddle` gets each request, and a function for the real answer.
     fn pull_through(
         &self,
@@ -112,6 +143,24 @@ impl Registry {
             "fingerprint --plain-http docker://{address}/vault:v1"
         ))
     }
+}
+
+/// Another address of a registry, at which its requests are noted.
+struct Watched {
+    address: String,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Watched {
+    /// The paths that were asked for since the last call.
+    fn take_requests(&self) -> Vec<String> {
+        std::mem::take(&mut self.requests.lock().unwrap())
+    }
+}
+
+/// Runs a command line with one more variable.
+fn run_with(variable: &str, value: &str, line: &str) -> Ran {
+    finish(command(line.split_whitespace()).env(variable, value))
 }
 
 fn expected() -> String {

@@ -7,19 +7,25 @@ use sha2::{Digest, Sha256};
 
 use super::Scratch;
 
-/// A name that ends in `@` is a symbolic link to its content. Names are written unchecked.
+/// A name that ends in `@` is a symbolic link to its content, and one that ends in `=` a hard
+/// link. Names are written unchecked.
 pub fn tar<N: AsRef<str>, B: AsRef<[u8]>>(files: &[(N, B)]) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
     for (name, content) in files {
         let (name, mut content, mut header) =
             (name.as_ref(), content.as_ref(), tar::Header::new_ustar());
-        if name.ends_with('@') {
-            header.set_entry_type(tar::EntryType::Symlink);
+        if name.ends_with(['@', '=']) {
+            let kind = if name.ends_with('@') {
+                tar::EntryType::Symlink
+            } else {
+                tar::EntryType::Link
+            };
+            header.set_entry_type(kind);
             header
                 .set_link_name_literal(std::mem::take(&mut content))
                 .unwrap();
         }
-        let name = name.trim_end_matches('@');
+        let name = name.trim_end_matches(['@', '=']);
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
         header.set_size(content.len() as u64);
         header.set_mode(0o644);
@@ -45,6 +51,20 @@ pub fn digest(bytes: &[u8]) -> String {
 
 /// Writes a layout with one image, tagged `v1`, behind a multi-platform index. `layers` are uncompressed.
 pub fn layout(scratch: &Scratch, name: &str, layers: &[Vec<u8>]) -> String {
+    labelled_layout(scratch, name, layers, &Value::Null)
+}
+
+/// The labels of an image whose catalog is at this path.
+pub fn catalog_labels(folder: &str) -> Value {
+    json!({"operators.operatorframework.io.index.configs.v1": folder})
+}
+
+pub fn labelled_layout(
+    scratch: &Scratch,
+    name: &str,
+    layers: &[Vec<u8>],
+    labels: &Value,
+) -> String {
     let blob = |kind: &str, bytes: &[u8]| {
         scratch.write(
             &format!("{name}/blobs/{}", digest(bytes).replace(':', "/")),
@@ -59,6 +79,7 @@ pub fn layout(scratch: &Scratch, name: &str, layers: &[Vec<u8>]) -> String {
     };
     let platform = json!({"os": "linux", "architecture": std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64")});
     let mut config = platform.clone();
+    config["config"] = json!({"Labels": labels});
     config["rootfs"] = json!({"type": "layers", "diff_ids": layers.iter().map(|layer| digest(layer)).collect::<Value>()});
     let layers: Value = layers
         .iter()

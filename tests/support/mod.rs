@@ -108,6 +108,8 @@ pub fn command<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Command {
         .args(args)
         .stdin(Stdio::null());
     command.env("KUBECONFIG", "/nonexistent");
+    // Without HOME there is no cache, and with this no mirror of the machine's.
+    command.env("CONTAINERS_REGISTRIES_CONF", "/dev/null");
     command
 }
 

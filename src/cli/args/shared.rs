@@ -78,6 +78,12 @@ pub(in crate::cli) struct Reading {
     /// Also trust this PEM file's certificates for registries
     #[arg(long, value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
+    /// Keep pulled images in this folder [default: installplan in $XDG_CACHE_HOME or ~/.cache]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Neither read nor write the cache of pulled images
+    #[arg(long, conflicts_with = "cache_dir")]
+    pub no_cache: bool,
     /// Filled in from the command's other options, once they are parsed.
     #[arg(skip)]
     pub live: LivePlans,

@@ -13,16 +13,21 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig};
 
-use super::locations;
+use super::{Scheme, locations};
 use crate::finding::{Code, Error, Finding, Setting};
 use crate::source::unreadable;
 
-pub(super) fn tls_config(registry: &str, ca_file: Option<&Path>) -> Result<TlsConfig, Error> {
+pub(super) fn tls_config(
+    registry: &str,
+    scheme: Scheme,
+    ca_file: Option<&Path>,
+) -> Result<TlsConfig, Error> {
     #[allow(deprecated, reason = "ring is the provider that kube uses")]
     let provider = rustls::crypto::ring::default_provider();
     let files = files_for(registry)?;
     let config = TlsConfig::builder()
         .root_certs(trusted_roots(&files, ca_file)?)
+        .disable_verification(scheme == Scheme::UnverifiedHttps)
         .client_cert(client_certificate(&files, &provider)?)
         .unversioned_rustls_crypto_provider(provider.into());
     Ok(config.build())

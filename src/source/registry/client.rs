@@ -3,6 +3,7 @@
 //! A registry sends its clients on to a token service and to storage on other hosts. `NO_PROXY`
 //! may exempt only some of them, so redirects are followed here and not by ureq.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::time::Duration;
 
@@ -22,6 +23,7 @@ pub(super) struct Client<'c> {
     label: &'c str,
     agent: Agent,
     proxies: Proxies,
+    has_got_an_answer: Cell<bool>,
 }
 
 pub(super) struct Get<'g> {
@@ -44,15 +46,25 @@ impl<'c> Client<'c> {
             .max_redirects(0)
             .proxy(None)
             .user_agent(USER_AGENT)
-            .tls_config(certificates::tls_config(reference.registry, ca_file)?)
+            .tls_config(certificates::tls_config(
+                reference.registry,
+                scheme,
+                ca_file,
+            )?)
             .timeout_resolve(Some(TIMEOUT))
             .timeout_connect(Some(TIMEOUT))
+            .timeout_per_read(Some(TIMEOUT))
             .timeout_recv_response(Some(TIMEOUT));
         Ok(Self {
             label,
             agent: config.build().into(),
             proxies: Proxies::from_env(),
+            has_got_an_answer: Cell::new(false),
         })
+    }
+
+    pub fn has_got_an_answer(&self) -> bool {
+        self.has_got_an_answer.get()
     }
 
     /// Follows redirects. The authorization goes only to the scheme, host and port of `get.url`.
@@ -74,6 +86,7 @@ impl<'c> Client<'c> {
                 request = request.header("authorization", authorization);
             }
             let response = request.call().map_err(|error| self.failure(error))?;
+            self.has_got_an_answer.set(true);
             match header(&response, "location") {
                 Some(location) if response.status().is_redirection() => {
                     url = self.parse_url(&resolve(&url, location))?;

@@ -1,8 +1,13 @@
-//! Where Podman and Docker keep logins and certificates.
+//! Where Podman and Docker keep logins, certificates and the list of mirrors.
 
-use std::env;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
+use crate::finding::Error;
+use crate::source::unreadable;
+
+const SYSTEM_FOLDERS: [&str; 2] = ["/etc/containers", "/usr/share/containers"];
 const PODMAN_AUTH_FILE: &str = "containers/auth.json";
 /// The file of Docker before 1.7, which holds only what is now under `auths`.
 pub(super) const LEGACY_AUTH_FILE: &str = ".dockercfg";
@@ -44,7 +49,7 @@ pub(super) fn certificate_folders() -> Vec<PathBuf> {
     if let Some(config) = config_home() {
         folders.push(config.join("containers/certs.d"));
     }
-    for system in ["/etc/containers", "/usr/share/containers"].map(Path::new) {
+    for system in SYSTEM_FOLDERS.map(Path::new) {
         match user_id() {
             Some(0) => folders.push(system.join("certs.rootful.d")),
             Some(user_id) => {
@@ -64,6 +69,58 @@ pub(super) fn certificate_folders() -> Vec<PathBuf> {
         folders.push(docker.join("certs.d"));
     }
     folders
+}
+
+/// Every `registries.conf` that applies. A later file overrides an earlier one.
+pub(super) fn registries_conf_files() -> Result<Vec<PathBuf>, Error> {
+    let mut files = match path_from_env("CONTAINERS_REGISTRIES_CONF") {
+        Some(file) => vec![file],
+        None => default_registries_conf_files()?,
+    };
+    files.extend(path_from_env("CONTAINERS_REGISTRIES_CONF_OVERRIDE"));
+    Ok(files)
+}
+
+/// The first main file that exists, and then the drop-in files of all folders by name.
+fn default_registries_conf_files() -> Result<Vec<PathBuf>, Error> {
+    let mut main_files = Vec::new();
+    let mut drop_in_folders = Vec::new();
+    if let Some(config) = config_home() {
+        main_files.push(config.join("containers/registries.conf"));
+        drop_in_folders.push(config.join("containers/registries.conf.d"));
+    }
+    for system in SYSTEM_FOLDERS.map(Path::new) {
+        main_files.push(system.join("registries.conf"));
+        match user_id() {
+            Some(0) => drop_in_folders.push(system.join("registries.rootful.conf.d")),
+            Some(user_id) => {
+                drop_in_folders.push(system.join(format!("registries.rootless.conf.d/{user_id}")));
+                drop_in_folders.push(system.join("registries.rootless.conf.d"));
+            }
+            None => {}
+        }
+        drop_in_folders.push(system.join("registries.conf.d"));
+    }
+
+    // Of two drop-in files with one name, only that of the earlier folder is read.
+    let mut drop_ins = BTreeMap::new();
+    for folder in drop_in_folders {
+        let entries = match fs::read_dir(&folder) {
+            Ok(entries) => entries,
+            Err(_) if !folder.is_dir() => continue,
+            Err(error) => return Err(unreadable(&folder.display().to_string(), &error).into()),
+        };
+        for entry in entries.flatten() {
+            let name = entry.file_name();
+            if name.as_encoded_bytes().ends_with(b".conf") && !entry.path().is_dir() {
+                drop_ins.entry(name).or_insert(entry.path());
+            }
+        }
+    }
+    let mut files = Vec::new();
+    files.extend(main_files.into_iter().find(|file| file.exists()));
+    files.extend(drop_ins.into_values().filter(|file| file.exists()));
+    Ok(files)
 }
 
 /// The standard library has no `getuid`, but a process's folder in `/proc` belongs to its user.

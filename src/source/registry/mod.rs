@@ -1,68 +1,134 @@
 //! Pulls an image from a registry, with a bound on every wait and every read.
 //!
-//! [`pull`] parses the name (`reference`), sets up an HTTP client (`client`, `certificates`), and
-//! fetches the top manifest. The `image` module then asks [`Registry`] for the rest. Each download
-//! is tried a few times: `response` sorts out which failures are worth that, and `login` answers a
-//! registry's `challenge` with the `credentials` in the files that `locations` lists.
+//! [`pull`] parses the name (`reference`), and asks `mirrors` where to look. For each place it sets
+//! up an HTTP client (`client`, `certificates`) and fetches the top manifest. The caller then asks
+//! the [`Registry`] for the rest. Each `download` is tried a few times: `response` sorts out which
+//! failures are worth that, and `login` answers a registry's `challenge` with the `credentials` in
+//! the files that `locations` lists.
 
 mod certificates;
 mod challenge;
 mod client;
 mod credentials;
+mod download;
 mod locations;
 mod login;
+mod mirrors;
 mod reference;
 mod response;
 
-use std::path::Path;
 use std::time::Duration;
 
-use super::Files;
-use super::image::{self, ContentKind, MAX_MANIFEST_BYTES, Store};
+use super::Loader;
+use super::image::ReadImage;
 use crate::finding::{Code, Error, Finding};
-use crate::object::Digest;
-use client::{Client, Get};
+use client::Client;
+use download::Registry;
+use mirrors::{PullSource, RegistriesConf};
 use reference::Reference;
-use response::Failure;
 
-/// How often one download is tried.
-const MAX_ATTEMPTS: u32 = 4;
-/// How many of those attempts may time out. Each such attempt is slow, so they get fewer.
-const MAX_TIMEOUTS: u32 = 2;
-/// How long each stage of a request may take.
+/// How long each stage of a request may take, and each wait for more of its answer.
 const TIMEOUT: Duration = Duration::from_secs(10);
-const FIRST_RETRY_DELAY: Duration = Duration::from_millis(250);
-const MAX_RETRY_DELAY: Duration = Duration::from_secs(10);
-/// The slowest download that is still waited for.
-const MIN_BYTES_PER_SECOND: u64 = 64 << 10;
-const ACCEPTED_MEDIA_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
-    application/vnd.oci.image.manifest.v1+json, \
-    application/vnd.docker.distribution.manifest.list.v2+json, \
-    application/vnd.docker.distribution.manifest.v2+json";
 
 /// Whether a registry is spoken to with TLS.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Scheme {
+enum Scheme {
     Https,
+    /// Any certificate will do.
+    UnverifiedHttps,
     Http,
 }
 
+/// Why one place did not give the image.
+enum NotPulled {
+    /// Nothing answered. That is the only reason to try an insecure registry without TLS.
+    Unreachable(Error),
+    /// Another place may have it.
+    Unavailable(Error),
+    /// It is not what the caller wants, wherever it comes from.
+    Unusable(Error),
+}
+
 /// Pulls the image called `name`, which is what follows `docker://`.
-pub(super) fn pull(name: &str, scheme: Scheme, ca_file: Option<&Path>) -> Result<Files, Error> {
-    let Some(reference) = Reference::parse(name) else {
-        return Err(invalid_reference(name));
-    };
+pub(super) fn pull<T>(name: &str, loader: &Loader, read: ReadImage<T>) -> Result<T, Error> {
+    let reference = Reference::parse(name).ok_or_else(|| invalid_reference(name))?;
     let label = format!("docker://{name}");
+    let sources = RegistriesConf::load()?.sources(&reference)?;
+    let is_redirected = sources.len() > 1 || sources[0].name != reference.to_string();
+
+    let mut findings = Vec::new();
+    for source in &sources {
+        if let Some(blocked) = &source.blocked {
+            findings.push(blocked.clone());
+            continue;
+        }
+        let error = match pull_from(source, &label, loader, read) {
+            Ok(content) => return Ok(content),
+            Err(NotPulled::Unusable(error)) => return Err(error),
+            Err(NotPulled::Unreachable(error) | NotPulled::Unavailable(error)) => error,
+        };
+        for mut finding in error.findings().iter().cloned() {
+            if is_redirected {
+                finding.message = format!("as {}: {}", source.name, finding.message);
+            }
+            findings.push(finding);
+        }
+    }
+    Err(Error::new(findings))
+}
+
+fn pull_from<T>(
+    source: &PullSource,
+    label: &str,
+    loader: &Loader,
+    read: ReadImage<T>,
+) -> Result<T, NotPulled> {
+    if loader.plain_http {
+        return pull_with(Scheme::Http, source, label, loader, read);
+    }
+    if !source.is_insecure {
+        return pull_with(Scheme::Https, source, label, loader, read);
+    }
+    match pull_with(Scheme::UnverifiedHttps, source, label, loader, read) {
+        Err(NotPulled::Unreachable(_)) => pull_with(Scheme::Http, source, label, loader, read),
+        result => result,
+    }
+}
+
+fn pull_with<T>(
+    scheme: Scheme,
+    source: &PullSource,
+    label: &str,
+    loader: &Loader,
+    read: ReadImage<T>,
+) -> Result<T, NotPulled> {
+    let Some(reference) = Reference::parse(&source.name) else {
+        return Err(NotPulled::Unavailable(invalid_reference(&source.name)));
+    };
+    let client = Client::new(label, &reference, scheme, loader.ca_file.as_deref());
     let mut registry = Registry {
-        label: &label,
+        label,
         reference: &reference,
         scheme,
-        client: Client::new(&label, &reference, scheme, ca_file)?,
+        upstream: source.upstream.as_deref(),
+        client: client.map_err(NotPulled::Unavailable)?,
+        cache: loader.cache.as_ref(),
         authorization: None,
         login_notes: Vec::new(),
     };
-    let top = registry.fetch_top_manifest()?;
-    image::read(&label, &mut registry, &top, None)
+    let error = match registry.fetch_top_manifest() {
+        Err(error) => error,
+        Ok(top) => match read(label, &mut registry, &top, None) {
+            Ok(content) => return Ok(content),
+            Err(error) if error.has_code(Code::RegistryFailed) => error,
+            Err(error) if error.has_code(Code::CorruptArchive) => error,
+            Err(error) => return Err(NotPulled::Unusable(error)),
+        },
+    };
+    if registry.client.has_got_an_answer() {
+        return Err(NotPulled::Unavailable(error));
+    }
+    Err(NotPulled::Unreachable(error))
 }
 
 fn invalid_reference(name: &str) -> Error {
@@ -73,140 +139,6 @@ fn invalid_reference(name: &str) -> Error {
     let shown = name.rsplit('@').next().unwrap_or_default();
     let finding = Finding::new(Code::UnreadableInput, message, hint);
     finding.in_file(format!("docker://{shown}")).into()
-}
-
-/// The connection to one repository of a registry.
-struct Registry<'r> {
-    /// What findings call the image.
-    label: &'r str,
-    reference: &'r Reference<'r>,
-    scheme: Scheme,
-    client: Client<'r>,
-    /// The `Authorization` header that the last login gave.
-    authorization: Option<String>,
-    /// What the last search for credentials found, to explain a refusal.
-    login_notes: Vec<String>,
-}
-
-/// One download, over all of its attempts.
-struct Download {
-    url: String,
-    /// The size that the content's descriptor states, or 0 if there is none.
-    expected_size: u64,
-    has_logged_in: bool,
-}
-
-impl Store for Registry<'_> {
-    fn fetch(&mut self, kind: ContentKind, digest: Digest, size: u64) -> Result<Vec<u8>, Error> {
-        let path = match kind {
-            ContentKind::Manifest => format!("manifests/{digest}"),
-            ContentKind::Layer => format!("blobs/{digest}"),
-        };
-        self.download(&path, size)
-    }
-}
-
-impl Registry<'_> {
-    /// Fetches the index or manifest that the reference names. A digest wins over a tag.
-    fn fetch_top_manifest(&mut self) -> Result<Vec<u8>, Error> {
-        let Some(digest) = self.reference.digest else {
-            return self.download(&format!("manifests/{}", self.reference.tag), 0);
-        };
-        let manifest = self.download(&format!("manifests/{digest}"), 0)?;
-        image::verify(self.label, digest, Digest::of(&manifest))?;
-        Ok(manifest)
-    }
-
-    /// Downloads a path of the repository, and tries again after a failure that may pass.
-    fn download(&mut self, path: &str, expected_size: u64) -> Result<Vec<u8>, Error> {
-        let mut download = Download {
-            url: self.url(path),
-            expected_size,
-            has_logged_in: false,
-        };
-        let mut attempts = 0;
-        let mut timeouts = 0;
-        let mut backoff = FIRST_RETRY_DELAY;
-        loop {
-            attempts += 1;
-            let mut delay = backoff;
-            let cause = match self.attempt(&mut download) {
-                Ok(bytes) => return Ok(bytes),
-                Err(Failure::Permanent(error)) => return Err(error),
-                Err(Failure::Unauthorized { reason, .. }) => {
-                    return Err(self.access_refused(reason.as_deref()).into());
-                }
-                Err(Failure::Temporary { cause, retry_after }) => {
-                    delay = retry_after.unwrap_or(backoff);
-                    cause
-                }
-                Err(Failure::TimedOut) => {
-                    timeouts += 1;
-                    format!("it stalled for {} seconds and timed out", TIMEOUT.as_secs())
-                }
-            };
-            if attempts == MAX_ATTEMPTS || timeouts == MAX_TIMEOUTS {
-                return Err(self.gave_up(attempts, &cause).into());
-            }
-            std::thread::sleep(delay.min(MAX_RETRY_DELAY));
-            backoff *= 2;
-        }
-    }
-
-    fn url(&self, path: &str) -> String {
-        let scheme = match self.scheme {
-            Scheme::Https => "https",
-            Scheme::Http => "http",
-        };
-        let host = self.reference.api_host();
-        let repository = &self.reference.repository;
-        format!("{scheme}://{host}/v2/{repository}/{path}")
-    }
-
-    /// Sends the request. The first time that the registry asks for it, logs in and sends it again.
-    fn attempt(&mut self, download: &mut Download) -> Result<Vec<u8>, Failure> {
-        match self.send(download) {
-            Err(Failure::Unauthorized { challenges, .. }) if !download.has_logged_in => {
-                self.log_in(&challenges)?;
-                download.has_logged_in = true;
-                self.send(download)
-            }
-            result => result,
-        }
-    }
-
-    fn send(&self, download: &Download) -> Result<Vec<u8>, Failure> {
-        let transfer_time = Duration::from_secs(download.expected_size / MIN_BYTES_PER_SECOND);
-        let response = self.client.get(&Get {
-            url: &download.url,
-            accept: ACCEPTED_MEDIA_TYPES,
-            authorization: self.authorization.as_deref(),
-            body_timeout: TIMEOUT + transfer_time,
-        })?;
-        let size_limit = download.expected_size.max(MAX_MANIFEST_BYTES);
-        response::read_body(self.label, response, size_limit)
-    }
-
-    fn gave_up(&self, attempts: u32, cause: &str) -> Finding {
-        let message = format!("the registry failed {attempts} times: {cause}");
-        let hint = "check the registry's name and the network, and try again later; \
-            a login raises rate limits";
-        registry_failed(self.label, message, hint)
-    }
-
-    fn access_refused(&self, reason: Option<&str>) -> Finding {
-        let reason = reason.unwrap_or("unauthorized");
-        let mut message = format!("the registry refused access ({reason})");
-        for note in &self.login_notes {
-            message.push_str("; ");
-            message.push_str(note);
-        }
-        let host = self.reference.registry;
-        let hint = format!(
-            "run `docker login {host}` or `podman login {host}`, and check the repository's name"
-        );
-        registry_failed(self.label, message, &hint)
-    }
 }
 
 fn registry_failed(label: &str, message: String, hint: &str) -> Finding {

@@ -3,6 +3,8 @@
 //! The parts go into URLs as they are, so a name with any character that would need escaping there
 //! is refused.
 
+use std::fmt;
+
 use crate::object::Digest;
 
 const DOCKER_HUB: &str = "docker.io";
@@ -29,6 +31,7 @@ impl<'r> Reference<'r> {
             _ => (name, "latest"),
         };
         let (registry, path) = match name.split_once('/') {
+            Some(("index.docker.io", path)) => (DOCKER_HUB, path),
             Some((first, path)) if looks_like_host(first) => (first, path),
             _ => (DOCKER_HUB, name),
         };
@@ -76,6 +79,17 @@ impl<'r> Reference<'r> {
 
     fn is_on_docker_hub(&self) -> bool {
         DOCKER_HUB_NAMES.contains(&self.registry)
+    }
+}
+
+/// The whole name, with the digest or else the tag.
+impl fmt::Display for Reference<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.registry, self.repository)?;
+        match self.digest {
+            Some(digest) => write!(formatter, "@{digest}"),
+            None => write!(formatter, ":{}", self.tag),
+        }
     }
 }
 

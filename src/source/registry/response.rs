@@ -35,15 +35,20 @@ pub(super) enum Failure {
     Permanent(Error),
 }
 
+pub(super) fn successful(label: &str, response: Response<Body>) -> Result<Response<Body>, Failure> {
+    if response.status() != 200 {
+        return Err(refusal(label, response));
+    }
+    Ok(response)
+}
+
 /// Reads the body of a successful response, and verifies it if the registry states its digest.
 pub(super) fn read_body(
     label: &str,
     response: Response<Body>,
     size_limit: u64,
 ) -> Result<Vec<u8>, Failure> {
-    if response.status() != 200 {
-        return Err(refusal(label, response));
-    }
+    let response = successful(label, response)?;
     let stated_digest: Option<Digest> =
         header(&response, "docker-content-digest").and_then(|digest| digest.parse().ok());
 
