@@ -1,15 +1,15 @@
 //! Reads a catalog from wherever it is: `source` finds its files, and `catalog` parses them.
 
 use std::fs;
-use std::io;
 use std::path::Path;
 
 use crate::catalog::{Catalog, CatalogReader};
 use crate::finding::{Code, Error, Finding};
-use crate::source::{Loader, unreadable};
+use crate::source::{CatalogSource, ImageFolder, Loader, unreadable};
 
 impl Loader {
-    /// The file-based catalog at `source`: a folder, one file, or `-` for standard input.
+    /// The file-based catalog at `source`: a folder, one file, `-` for standard input, or a
+    /// catalog's image in any of the forms that a bundle's can have.
     ///
     /// ```
     /// let catalog = installplan::Loader::new().catalog("catalog/memcached/catalog.yaml")?;
@@ -17,13 +17,15 @@ impl Loader {
     /// # Ok::<(), installplan::Error>(())
     /// ```
     pub fn catalog(&self, source: impl AsRef<Path>) -> Result<Catalog, Error> {
-        let source = source.as_ref();
-        if source == Path::new("-") {
-            let mut reader = CatalogReader::new("<stdin>");
-            reader.add_stream("<stdin>", io::stdin().lock());
-            return reader.finish();
+        match self.open_catalog(source.as_ref())? {
+            CatalogSource::OnDisk(path) => self.catalog_on_disk(path),
+            CatalogSource::Image(folder) => catalog_in_image(&folder),
+            CatalogSource::Stream(label, documents) => {
+                let mut reader = CatalogReader::new(label);
+                reader.add_stream(label, documents);
+                reader.finish()
+            }
         }
-        self.catalog_on_disk(source)
     }
 
     /// Reads a folder or one file.
@@ -60,6 +62,19 @@ impl Catalog {
     pub fn from_dir(path: impl AsRef<Path>) -> Result<Self, Error> {
         Loader::new().catalog_on_disk(path.as_ref())
     }
+}
+
+fn catalog_in_image(folder: &ImageFolder) -> Result<Catalog, Error> {
+    let mut reader = CatalogReader::new(&folder.label);
+    let (files, warnings) = folder.catalog_files()?;
+    reader.add_findings(warnings);
+    for file in files {
+        match folder.open(file) {
+            Ok(content) => reader.add_stream(&file.label, content),
+            Err(error) => reader.add_findings(error.findings().to_vec()),
+        }
+    }
+    reader.finish()
 }
 
 fn read_file(path: &Path, reader: &mut CatalogReader) {

@@ -295,8 +295,8 @@ impl Lookalike {
     }
 }
 
-/// The finding for an SQLite database, in a file or in an image.
-pub(crate) fn sqlite_catalog() -> Finding {
+/// The finding for an SQLite database.
+fn sqlite_catalog() -> Finding {
     let message = "this is an SQLite catalog, not a file-based one";
     let hint = "convert it with `opm render DATABASE_OR_IMAGE > catalog.json`, and use that";
     Finding::new(Code::NotACatalog, message, hint)

@@ -70,7 +70,7 @@ impl Config {
                     `opm generate dockerfile` writes the label for a catalog of your own",
             )
         };
-        let finding = Finding::new(Code::UnreadableInput, message, hint);
+        let finding = Finding::new(Code::NotACatalog, message, hint);
         Err(finding.in_file(label).into())
     }
 

@@ -17,6 +17,7 @@ mod archive;
 mod cache;
 mod catalog_folder;
 mod catalog_image;
+mod catalog_source;
 mod compression;
 mod config;
 mod directory;
@@ -35,7 +36,8 @@ use std::fs;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-pub(crate) use catalog_image::{ImageFile, ImageFolder};
+pub(crate) use catalog_image::ImageFolder;
+pub(crate) use catalog_source::CatalogSource;
 pub(crate) use directory::wrong_path;
 pub(crate) use files::{Files, Folder, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, NamedFile};
 pub(crate) use index_ignore::IndexIgnore;
@@ -147,29 +149,6 @@ impl Loader {
             catalog_image::refuse_catalog_archive(&label, file, tag)?;
         }
         content
-    }
-
-    /// The folder of a catalog image, or `None` if the source is a plain folder or file, or `-`.
-    pub(crate) fn catalog_image(&self, source: &Path) -> Result<Option<ImageFolder>, Error> {
-        let (path, tag) = match SourceName::parse(source) {
-            SourceName::Stdin => return Ok(None),
-            SourceName::Registry(name) => return self.pull_as(name, catalog_image::read).map(Some),
-            SourceName::Path { path, tag } => (path, tag),
-        };
-        let label = path.display().to_string();
-        let metadata = fs::metadata(path).map_err(|error| name::not_found(&label, &error))?;
-        if is_oci_layout(path) {
-            let saved = Saved::new(&label, &path);
-            return saved.read_layout(tag, catalog_image::read).map(Some);
-        }
-        if !metadata.is_file() {
-            return Ok(None);
-        }
-        let file = fs::File::open(path).map_err(|error| unreadable(&label, &error))?;
-        if !archive::is_archive(&read_head(&label, &file)?) {
-            return Ok(None);
-        }
-        catalog_image::from_archive_file(&label, file, tag).map(Some)
     }
 
     /// Pulls a bundle's image. `reference` is what follows `docker://`.

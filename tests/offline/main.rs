@@ -2,6 +2,7 @@
 
 mod budget;
 mod catalog_files;
+mod catalog_images;
 mod catalogs;
 mod conflicts;
 mod dependencies;

@@ -1,6 +1,7 @@
 //! What the test binaries share. Each uses only a part.
 #![allow(dead_code)]
 
+pub mod catalogs;
 pub mod draft;
 pub mod faults;
 pub mod images;

@@ -17,6 +17,7 @@ use std::io::Read;
 use super::config::Config;
 use super::image::{Manifest, Store};
 use super::tree::{Entry, Tree, WHITEOUT_PREFIX, join, normalise};
+use super::{IndexIgnore, unreadable};
 use crate::finding::{Code, Error, Finding};
 use layer::{DigestOf, FileId, Layer, Unpacker};
 use spool::{Span, Spool};
@@ -28,7 +29,7 @@ pub(crate) struct ImageFolder {
     /// What findings call the image.
     pub label: String,
     /// By their paths in the folder.
-    pub files: BTreeMap<String, ImageFile>,
+    files: BTreeMap<String, ImageFile>,
     spool: Spool,
 }
 
@@ -40,6 +41,31 @@ pub(crate) struct ImageFile {
 }
 
 impl ImageFolder {
+    /// The files that no `.indexignore` names, and the warnings about those.
+    pub fn catalog_files(&self) -> Result<(Vec<&ImageFile>, Vec<Finding>), Error> {
+        let mut index_ignore = IndexIgnore::default();
+        let mut warnings = Vec::new();
+        for (path, file) in &self.files {
+            if !IndexIgnore::is_named_by(path) {
+                continue;
+            }
+            let mut patterns = Vec::new();
+            self.open(file)?
+                .take(IndexIgnore::MAX_BYTES as u64 + 1)
+                .read_to_end(&mut patterns)
+                .map_err(|error| unreadable(&file.label, &error))?;
+            warnings.extend(index_ignore.add(path, &file.label, &patterns));
+            Error::if_any(&warnings)?;
+        }
+        let mut files = Vec::new();
+        for (path, file) in &self.files {
+            if !index_ignore.ignores(path) {
+                files.push(file);
+            }
+        }
+        Ok((files, warnings))
+    }
+
     pub fn open(&self, file: &ImageFile) -> Result<impl Read + '_, Error> {
         let Some(span) = file.content else {
             let message = "this is not a regular file, nor a link to one in the image";
@@ -142,7 +168,7 @@ fn no_folder(label: &str, stated: &str) -> Error {
     let message =
         format!("the image's label puts its catalog at `{stated}`, which is no folder in it");
     let hint = "build the image again, with the catalog's folder at that path";
-    let finding = Finding::new(Code::UnreadableInput, message, hint);
+    let finding = Finding::new(Code::NotACatalog, message, hint);
     finding.in_file(label).into()
 }
 

@@ -15,7 +15,7 @@ use crate::finding::{Code, Error, Finding};
 use crate::source::image::Manifest;
 use crate::source::saved_image::{DOCKER_MANIFEST, OCI_INDEX, Saved, SavedFiles};
 use crate::source::tree::Tree;
-use crate::source::{archive, compression};
+use crate::source::{archive, compression, read_head};
 
 /// An uncompressed archive, and where each of its files is in it.
 struct IndexedArchive {
@@ -83,7 +83,13 @@ impl IndexedArchive {
         let allowance = Cell::new(MAX_UNPACKED_BYTES);
         let content = compression::decompress(input).map_err(|error| read_failed(label, &error))?;
         let mut spool = Spool::temporary(label)?;
-        spool.write(label, 0, Rationed::for_unpacking(content, &allowance))?;
+        let whole = spool.write(label, 0, Rationed::for_unpacking(content, &allowance))?;
+        if !archive::is_archive(&read_head(label, spool.reader(whole))?) {
+            let message = "this is compressed, but it is no image's archive";
+            let hint = "decompress it; a catalog can be piped in and named `-`";
+            let finding = Finding::new(Code::NotACatalog, message, hint);
+            return Err(finding.in_file(label).into());
+        }
         Self::index(label, spool)
     }
 
@@ -147,6 +153,6 @@ impl SavedFiles for IndexedArchive {
 fn no_image(label: &str) -> Error {
     let message = format!("the archive holds no image: it has no {OCI_INDEX} or {DOCKER_MANIFEST}");
     let hint = "if it holds a catalog's files, unpack it and name the folder";
-    let finding = Finding::new(Code::UnreadableInput, message, hint);
+    let finding = Finding::new(Code::NotACatalog, message, hint);
     finding.in_file(label).into()
 }
