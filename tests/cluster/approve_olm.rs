@@ -100,3 +100,28 @@ fn a_mismatch_names_the_option_that_would_explain_it() {
     store(&space, &alone);
     approve(&exported).exits(1).says(&["before v0.27"]);
 }
+
+#[test]
+fn a_plan_with_several_catalogs_and_contents_is_submitted_whole_and_applied_by_our_rules() {
+    let space = space!("whole");
+    let [shop, mut db] = overlapping_pair();
+    db.is_dependency = false;
+    let olms = OlmPlan::new("whole", &[&shop, &db.in_catalog("vendor")]);
+    let exported = olms.write(&space.scratch, "exported.json");
+    for steps in ["inline", "reference"] {
+        let submit = format!("submit {exported} --steps {steps}");
+        space.run(&submit).exits(0);
+        space.writes_nothing(|| space.run(&submit).exits(0));
+        let (_, resource) = space.only_plan();
+        space
+            .run(&format!("approve {resource} --expect {exported}"))
+            .exits(0);
+        space.server.delete(&space.path(&resource));
+    }
+
+    space.run(&format!("apply {exported}")).exits(0);
+    let role = space
+        .server
+        .get("/apis/rbac.authorization.k8s.io/v1/clusterroles/reader");
+    assert_eq!(role["rules"][0]["verbs"], json!(["list"]));
+}

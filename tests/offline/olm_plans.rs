@@ -254,3 +254,30 @@ fn a_plan_of_an_old_olm_is_named_as_such() {
     let inline = plan.read().unwrap();
     assert!(inline.warnings()[0].message.contains("before v0.27"));
 }
+
+/// OLM builds such steps from `olm.bundle.object`, for an account that is shipped and generated.
+#[test]
+fn inline_steps_of_one_csv_for_one_object_count_in_their_order() {
+    let mut plan = OlmPlan::new("operators", &[&listed("a")]);
+    let mut shipped = plan.steps()[3].clone();
+    let account = object("ServiceAccount", "a", "imagePullSecrets: [{name: b}]");
+    shipped["resource"]["manifest"] = account.to_string().into();
+    plan.steps().push(shipped);
+    let shipped_last = plan.read().unwrap();
+    assert_eq!(steps_named(&shipped_last, "ServiceAccount").len(), 2);
+    assert_survives_storing(&shipped_last);
+
+    plan.steps().swap(3, 4);
+    let generated_last = plan.read().unwrap();
+    assert_ne!(generated_last.fingerprint(), shipped_last.fingerprint());
+    assert!(!Diff::between(&shipped_last, &generated_last).is_empty());
+}
+
+/// The first release wrote the joined names of all catalogs into every step.
+#[test]
+fn joined_names_of_catalogs_are_still_one_catalog() {
+    let [a, b] = ["a", "b"].map(|package| listed(package).in_catalog("blue,red"));
+    let plan = read(&[&a, &b]);
+    assert!(plan.to_snapshot().starts_with("apiVersion: installplan/v1"));
+    assert_survives_storing(&plan);
+}
