@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 use crate::bundle::config_map::{self, ReadAs};
 use crate::bundle::{Budget, Bundle, documents, loader};
 use crate::finding::{Code, Error, File, Finding, Place, Setting, all};
-use crate::object::{Fields, path};
+use crate::object::{Fields, kinds, path};
 use crate::plan::document::FINGERPRINT;
+use crate::plan::installed::InstalledCsv;
 use crate::plan::{Plan, saved, snapshot};
 use crate::source::{self, Content, Loader};
 use crate::yaml::{Note, Tree};
@@ -79,18 +80,45 @@ impl Loader {
         source: &Path,
         filter: PlanFilter,
     ) -> Result<Input, Error> {
-        let bundles = match self.open(source)? {
-            Content::Files(files) => vec![Bundle::parse(loader::load(files))?],
+        match self.open(source)? {
+            Content::Files(files) => Ok(Input::Bundles(vec![Bundle::parse(loader::load(files))?])),
+            Content::Document { label, bytes } => {
+                ObjectFile::parse(label, bytes)?.into_input(source, filter)
+            }
+        }
+    }
+}
+
+/// What a source says is installed.
+pub(crate) struct Installed {
+    pub input: Input,
+    pub csvs: Vec<InstalledCsv>,
+}
+
+impl Loader {
+    /// Bundles, the plans that ran, and the CSVs in an export such as that of `kubectl get csv`.
+    pub(crate) fn installed(&self, source: &Path) -> Result<Installed, Error> {
+        let mut csvs = Vec::new();
+        let input = match self.open(source)? {
+            Content::Files(files) => Input::Bundles(vec![Bundle::parse(loader::load(files))?]),
             Content::Document { label, bytes } => {
                 let file = ObjectFile::parse(label, bytes)?;
-                // An empty List is what `kubectl get` prints for a namespace without plans.
-                if file.has_plans() || file.objects.is_empty() {
-                    return Ok(Input::Plans(file.plans(filter)?));
+                let mut has_csvs = false;
+                for (object, place) in &file.objects {
+                    if object["kind"] == kinds::CSV {
+                        has_csvs = true;
+                        csvs.extend(InstalledCsv::read(object, place)?);
+                    }
                 }
-                file.bundles(source)?
+                if has_csvs {
+                    Input::Plans(file.plans(PlanFilter::ThoseThatRan)?)
+                } else {
+                    file.into_input(source, PlanFilter::ThoseThatRan)?
+                }
             }
         };
-        Ok(Input::Bundles(bundles))
+        let input = input.into_valid()?;
+        Ok(Installed { input, csvs })
     }
 }
 
@@ -180,6 +208,14 @@ impl ObjectFile {
         self.objects
             .iter()
             .any(|(object, _)| object["kind"] == kind)
+    }
+
+    fn into_input(self, source: &Path, filter: PlanFilter) -> Result<Input, Error> {
+        // An empty List is what `kubectl get` prints for a namespace without plans.
+        if self.has_plans() || self.objects.is_empty() {
+            return Ok(Input::Plans(self.plans(filter)?));
+        }
+        Ok(Input::Bundles(self.bundles(source)?))
     }
 
     fn has_plans(&self) -> bool {

@@ -251,7 +251,7 @@ fn kind_of(node: Node<'_>) -> Option<&str> {
 }
 
 /// Warns of what the YAML reader found legal, but probably not meant.
-pub(super) fn report_notes(file: &File, tree: &Tree, findings: &mut Vec<Finding>) {
+pub(crate) fn report_notes(file: &File, tree: &Tree, findings: &mut Vec<Finding>) {
     for note in &tree.notes {
         match note {
             Note::RepeatedKey { at, key, earlier } => {

@@ -226,6 +226,17 @@ impl Bundle {
         Ok(self)
     }
 
+    /// Whether both have the same annotations and files, wherever they were read from.
+    pub(crate) fn has_content_of(&self, other: &Self) -> bool {
+        self.0.data.annotations.values == other.0.data.annotations.values
+            && self.files().eq(other.files())
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&String, &[u8])> {
+        let items = self.0.data.items.iter();
+        items.map(|(key, item)| (key, item.file.bytes()))
+    }
+
     /// What messages call the bundle: the path or image that it was read from.
     pub(crate) fn label(&self) -> &str {
         &self.0.data.label

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::object::{Fields, PackageName};
+use crate::object::view::go_member;
+use crate::object::{Fields, GroupVersionKind, PackageName};
 use crate::yaml::json;
 
 pub(crate) const ANNOTATION: &str = "operatorframework.io/properties";
@@ -67,4 +68,19 @@ pub(crate) fn package(properties: &[Property]) -> Option<PackageName> {
     identity.value["packageName"]
         .as_str()
         .map(PackageName::from)
+}
+
+/// The copy that OLM's catalog server adds of a required API or package. It has only the known
+/// fields, in their own spelling.
+pub(crate) fn served_again(property: &Property) -> Option<Property> {
+    let value = &property.value;
+    let copy = match property.kind.as_str() {
+        REQUIRED_API => json!(GroupVersionKind::of(value)),
+        REQUIRED_PACKAGE => json!({
+            "packageName": go_member(value, "packageName").text(),
+            "versionRange": go_member(value, "versionRange").text(),
+        }),
+        _ => return None,
+    };
+    Some(Property::new(&property.kind, copy))
 }

@@ -141,14 +141,14 @@ impl Target {
         }
     }
 
-    pub(super) fn source(&self) -> CatalogSource {
+    pub fn source(&self) -> CatalogSource {
         CatalogSource {
             name: self.catalog_source.clone(),
             namespace: self.catalog_namespace.clone(),
         }
     }
 
-    pub(super) fn errors(&self) -> Vec<Finding> {
+    pub fn errors(&self) -> Vec<Finding> {
         let names = [
             ("namespace", &self.namespace, NameRule::Label),
             ("catalog source", &self.catalog_source, NameRule::Subdomain),

@@ -1,9 +1,12 @@
 //! The public builder. It gathers the three inputs of [`stages::plan`], and decides nothing itself.
 
+use serde::Serialize;
+
+use super::installed::InstalledCsv;
 use super::selected::{self, Replacements};
 use super::{Approval, InstalledState, Plan, PlanOptions, Prune, Selected, stages};
 use crate::bundle::Bundle;
-use crate::finding::Error;
+use crate::finding::{Error, Place};
 use crate::object::{CsvName, PackageName};
 
 /// Turns bundles into a [`Plan`]. The same bundles and options always give the same plan.
@@ -26,6 +29,7 @@ pub struct Planner {
     replacements: Replacements,
     installed_bundles: Vec<Bundle>,
     installed_plans: Vec<Plan>,
+    installed_csvs: Vec<InstalledCsv>,
 }
 
 impl Planner {
@@ -36,6 +40,7 @@ impl Planner {
             replacements: Replacements::default(),
             installed_bundles: Vec::new(),
             installed_plans: Vec::new(),
+            installed_csvs: Vec::new(),
         }
     }
 
@@ -106,6 +111,31 @@ impl Planner {
         self
     }
 
+    /// Takes a cluster's ClusterServiceVersion to be installed, given as a JSON value or as a type
+    /// of the caller's. A copied CSV does not count. Of its operator's other objects, it says nothing.
+    pub fn installed_csv(self, csv: &impl Serialize) -> Result<Self, Error> {
+        // What is no JSON reads as an empty object, whose error says what is missing.
+        let object = serde_json::to_value(csv).unwrap_or_default();
+        let read = InstalledCsv::read(&object, &Place::named("ClusterServiceVersion"))?;
+        Ok(self.with_installed_csvs(read))
+    }
+
+    pub(crate) fn with_installed_csvs(
+        mut self,
+        csvs: impl IntoIterator<Item = InstalledCsv>,
+    ) -> Self {
+        self.installed_csvs.extend(csvs);
+        self
+    }
+
+    pub(crate) fn installed_csvs(&self) -> &[InstalledCsv] {
+        &self.installed_csvs
+    }
+
+    pub(crate) fn installed_plans(&self) -> &[Plan] {
+        &self.installed_plans
+    }
+
     /// One plan for all the bundles, whatever their order.
     pub fn plan<'b>(&self, bundles: impl IntoIterator<Item = &'b Bundle>) -> Result<Plan, Error> {
         let installed = self.installed_state()?;
@@ -123,9 +153,9 @@ impl Planner {
         for bundle in &self.installed_bundles {
             planned.push(stages::plan_installed_bundle(&self.options, bundle)?);
         }
-        Ok(InstalledState::of_plans(
-            planned.iter().chain(&self.installed_plans),
-        ))
+        let mut state = InstalledState::of_plans(planned.iter().chain(&self.installed_plans));
+        state.add_exported_csvs(&self.installed_csvs, &self.options.target.namespace);
+        Ok(state)
     }
 
     /// The bundles, each with the CSV that it replaces.

@@ -79,7 +79,7 @@ impl<'w> Search<'w> {
         let Some(first) = matches.next() else {
             return Err(self.missing(listed, image));
         };
-        match matches.find(|other| !has_same_content(first, other)) {
+        match matches.find(|other| !first.has_content_of(other)) {
             Some(other) => Err(ambiguous(listed, first, other).into()),
             None => Ok(first.clone()),
         }
@@ -174,16 +174,6 @@ fn may_mention(files: &Files, name: &str) -> bool {
 
 fn is_same_version(one: &BundleMeta, other: &BundleMeta) -> bool {
     one.package == other.package && one.csv_name == other.csv_name
-}
-
-fn has_same_content(one: &Bundle, other: &Bundle) -> bool {
-    one.0.data.annotations.values == other.0.data.annotations.values
-        && files_of(one).eq(files_of(other))
-}
-
-fn files_of(bundle: &Bundle) -> impl Iterator<Item = (&String, &[u8])> {
-    let items = bundle.0.data.items.iter();
-    items.map(|(key, item)| (key, item.file.bytes()))
 }
 
 fn ambiguous(listed: &CatalogBundle, one: &Bundle, other: &Bundle) -> Finding {

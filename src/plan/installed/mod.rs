@@ -3,12 +3,14 @@
 //! Planning, `check`, `diff` and `apply` all read one [`InstalledState`], so they agree on which
 //! version of a package is current and on what it has.
 
+mod csv;
 mod current;
 mod object;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use csv::InstalledCsv;
 pub(crate) use current::{CsvVersion, current_version};
 pub(crate) use object::{InstalledObject, Ownership, is_annotated_to_keep};
 
@@ -82,6 +84,26 @@ impl InstalledState {
             .or_default()
             .csv
             .get_or_insert(csv);
+    }
+
+    /// Adds the current one of each package's exported CSVs. One that states no namespace is in
+    /// `namespace`.
+    pub fn add_exported_csvs(&mut self, csvs: &[InstalledCsv], namespace: &str) {
+        let mut histories = BTreeMap::<Holder, Vec<CsvVersion>>::new();
+        for csv in csvs {
+            let holder = Holder::new(
+                csv.namespace.as_deref().unwrap_or(namespace),
+                &csv.meta.package,
+            );
+            histories.entry(holder).or_default().push(csv.version());
+        }
+        for (holder, mut versions) in histories {
+            // This breaks ties between equal versions, so that the order of the CSVs does not.
+            versions.sort_by(|a, b| a.name.cmp(&b.name));
+            if let Some(current) = current_version(&versions) {
+                self.add_live_csv(holder, versions.swap_remove(current));
+            }
+        }
     }
 
     /// Adds an object of the package that was found on a cluster, unless its inventory has it.
