@@ -6,8 +6,9 @@ fn flag(setting: Setting) -> &'static str {
     match setting {
         Setting::Bundles => "--bundles",
         Setting::CaFile => "--ca-file",
-        Setting::Catalog => "--catalog",
+        Setting::Catalog => "--catalog [NAME=]SOURCE",
         Setting::CatalogNamespace => "--catalog-namespace",
+        Setting::CatalogSource => "--catalog-source",
         Setting::Context => "--context",
         Setting::DropAnnotation => "--drop-annotation",
         Setting::Each => "--each",
@@ -25,6 +26,7 @@ fn flag(setting: Setting) -> &'static str {
         Setting::Retry => "--retry",
         Setting::StepsByReference => "--steps reference",
         Setting::Strict => "--strict",
+        Setting::Subscription => "--subscription",
         Setting::Timeout => "--timeout",
     }
 }

@@ -473,6 +473,33 @@ codes! {
                 documents and an empty document, and loses JSON values after a byte order mark or \
                 a comment. Correct the file before it goes into an image.",
         }
+        SubscriptionInvalid {
+            name: "subscription-invalid",
+            severity: Error,
+            summary: "A Subscription or a CatalogSource cannot be read.",
+            explanation: "A Subscription needs a name, a package and its catalog's name and \
+                namespace. Its approval is `Manual` or `Automatic`.",
+        }
+        NoSolution {
+            name: "no-solution",
+            severity: Error,
+            summary: "No choice of bundles satisfies the namespace's Subscriptions.",
+            explanation: "OLM reports this as `constraints not satisfiable`. It then installs and \
+                upgrades nothing in the whole namespace.",
+        }
+        Deprecated {
+            name: "deprecated",
+            severity: Warning,
+            summary: "The catalog deprecates a package, channel or bundle that is chosen.",
+            explanation: "OLM installs it all the same, and sets a condition on the Subscription.",
+        }
+        ResolutionUncertain {
+            name: "resolution-uncertain",
+            severity: Warning,
+            summary: "OLM may resolve the namespace in another way.",
+            explanation: "Either the input lacks something that the cluster seems to have, or \
+                the answer depends on an order that OLM leaves to chance.",
+        }
     }
 
     "OLM" {
@@ -722,6 +749,14 @@ codes! {
             explanation: "OLM never updates a CSV: the plan completes and the operator stays as \
                 it was. For a build stamp, have its annotation dropped.",
             settings: [DropAnnotation],
+        }
+        UpgradeNotChecked {
+            name: "upgrade-not-checked",
+            severity: Warning,
+            summary: "An upgrade could not be checked, because its old bundle is not at hand.",
+            explanation: "The new bundle is checked as a first install only, so the upgrade may \
+                still fail. Give the old bundle or its plan as installed.",
+            settings: [Installed],
         }
         UpgradeEdgeMissing {
             name: "upgrade-edge-missing",

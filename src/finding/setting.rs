@@ -10,6 +10,7 @@ pub(crate) enum Setting {
     CaFile,
     Catalog,
     CatalogNamespace,
+    CatalogSource,
     Context,
     DropAnnotation,
     Each,
@@ -27,5 +28,6 @@ pub(crate) enum Setting {
     Retry,
     StepsByReference,
     Strict,
+    Subscription,
     Timeout,
 }
