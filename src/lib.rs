@@ -47,6 +47,7 @@ mod object;
 mod plan;
 #[cfg(any(feature = "oci", all(feature = "cli", feature = "cluster")))]
 mod proxy;
+mod resolve;
 mod source;
 mod yaml;
 
@@ -57,6 +58,9 @@ pub use object::{CsvName, GroupVersionKind, ObjectId, PackageName};
 pub use plan::{
     Approval, Conflict, ConflictRule, Fingerprint, Holder, Origin, Plan, Planner, Prune, Step,
     StepForm,
+};
+pub use resolve::{
+    Chosen, Explanation, HeldBack, Resolution, ResolveError, Resolver, Subscription,
 };
 /// A semantic version, from the crate `semver`.
 #[doc(no_inline)]

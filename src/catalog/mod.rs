@@ -25,6 +25,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use content::to_bundle;
 pub(crate) use model::{CatalogBundle, Channel, Content, Deprecation, Entry, Location, Package};
 pub(crate) use reader::CatalogReader;
 
