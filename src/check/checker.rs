@@ -10,8 +10,10 @@ use crate::diff::paired_releases;
 use crate::finding::{self, Code, Error, Finding};
 use crate::object::{FieldPath, PackageName};
 use crate::plan::{
-    BundleSteps, Holder, InstalledState, Plan, Planner, refuse_large_schemas, stages,
+    BundleSteps, Holder, InstalledState, Plan, PlanOptions, Planner, Selected,
+    refuse_large_schemas, stages,
 };
+use crate::resolve::Resolution;
 
 /// Runs every rule over bundles, as they would be planned.
 ///
@@ -66,10 +68,44 @@ impl Checker {
         installed: &InstalledState,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
-        if let Err(error) = self.plan_with_rules(bundles, installed, &mut findings) {
+        let selection = self.planner.select(bundles.iter().copied(), installed);
+        let result = selection.and_then(|selected| {
+            self.plan_with_rules(self.planner.options(), &selected, installed, &mut findings)
+        });
+        if let Err(error) = result {
             findings.extend_from_slice(error.findings());
         }
         with_bundle_warnings(findings, bundles)
+    }
+
+    /// Every finding for the plan of a resolution, whose bundles are given in its order.
+    pub(crate) fn check_selection(
+        &self,
+        resolution: &Resolution,
+        bundles: &[Bundle],
+    ) -> Vec<Finding> {
+        if bundles.is_empty() {
+            return Vec::new();
+        }
+        let mut findings = Vec::new();
+        let result = self.planner.installed_state().and_then(|installed| {
+            let selected = resolution.select(bundles);
+            self.plan_with_rules(
+                &resolution.plan_options(),
+                &selected,
+                &installed,
+                &mut findings,
+            )
+        });
+        if let Err(error) = result {
+            findings.extend_from_slice(error.findings());
+        }
+        // The channel has supplied the edge.
+        findings.retain(|finding| finding.code != Code::UpgradeEdgeMissing);
+        if resolution.has_met_all_that_is_required_by(bundles) {
+            findings.retain(|finding| finding.code != Code::RequirementUnmet);
+        }
+        with_bundle_warnings(findings, &Vec::from_iter(bundles))
     }
 
     /// Every finding that the steps of a finished plan allow. Its bundles play no part, so the
@@ -150,13 +186,12 @@ impl Checker {
     /// report even if no plan can be made.
     fn plan_with_rules(
         &self,
-        bundles: &[&Bundle],
+        options: &PlanOptions,
+        selected: &[Selected<'_>],
         installed: &InstalledState,
         findings: &mut Vec<Finding>,
     ) -> Result<(), Error> {
-        let options = self.planner.options();
-        let selected = self.planner.select(bundles.iter().copied(), installed)?;
-        let given = stages::build_steps(options, &selected)?;
+        let given = stages::build_steps(options, selected)?;
         refuse_large_packages(&given, installed)?;
         let namespace = options.target.namespace.as_str();
         let reported = RefCell::new(Vec::new());

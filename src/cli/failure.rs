@@ -7,9 +7,10 @@ use super::Exit;
 #[cfg(feature = "cluster")]
 use super::flags::with_flags;
 use super::render::findings::{message, snippets};
-use crate::Severity;
+use super::render::resolution::no_solution;
 #[cfg(feature = "cluster")]
 use crate::cluster;
+use crate::{Explanation, ResolveError, Severity};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -18,12 +19,23 @@ pub(super) enum Failure {
     #[cfg(feature = "cluster")]
     #[error(transparent)]
     Cluster(#[from] cluster::Error),
+    #[error("{0}")]
+    NoSolution(Explanation),
     /// What could not be written, and why.
     #[error("cannot write {0}: {1}")]
     Output(String, io::Error),
     /// What is wrong with the arguments, and a hint.
     #[error("{0}")]
     Usage(String, &'static str),
+}
+
+impl From<ResolveError> for Failure {
+    fn from(error: ResolveError) -> Self {
+        match error {
+            ResolveError::NoSolution(explanation) => Self::NoSolution(explanation),
+            ResolveError::Input(error) => Self::Input(error),
+        }
+    }
 }
 
 impl Failure {
@@ -39,6 +51,7 @@ impl Failure {
             Self::Cluster(cluster::Error::Plan(error)) => snippets(error.findings()),
             #[cfg(feature = "cluster")]
             Self::Cluster(error) => self.with_hint(&with_flags(error.hint(), error.settings())),
+            Self::NoSolution(explanation) => no_solution(explanation),
             Self::Output(..) => {
                 self.with_hint("check the path, its permissions and the free space")
             }
@@ -59,6 +72,7 @@ impl Failure {
                 | cluster::Error::Rejected { .. }
                 | cluster::Error::TimedOut(_),
             ) => Exit::No,
+            Self::NoSolution(_) => Exit::No,
             _ => Exit::Unusable,
         }
     }

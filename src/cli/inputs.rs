@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::args::{Bundles, Planning};
 use super::reader::{Reader, live_name};
-use super::{Failure, render, terminal};
-use crate::load::{Input, PlanFilter};
+use super::{Failure, chosen_bundles, render, terminal};
+use crate::load::{Input, Installed, PlanFilter};
 use crate::plan::Target;
 use crate::{Bundle, Error, Plan, Planner};
 
@@ -25,9 +25,17 @@ impl Planning {
     pub fn planner_for(&self, defaults: &Target, reader: &Reader) -> Result<Planner, Failure> {
         let mut results = Vec::new();
         for source in &self.installed {
-            results.extend(read_earlier(source, reader, PlanFilter::ThoseThatRan));
+            let mut sources = plan_files_in(source);
+            if sources.is_empty() {
+                sources.push(source.clone());
+            }
+            results.extend(sources.iter().map(|source| reader.installed(source)));
         }
-        Ok(with_installed(self.bare_planner(defaults), &all(results)?))
+        let mut planner = self.bare_planner(defaults);
+        for Installed { input, csvs } in all(results)? {
+            planner = with_installed(planner, &[input]).with_installed_csvs(csvs);
+        }
+        Ok(planner)
     }
 
     /// A planner that takes nothing to be installed.
@@ -111,7 +119,7 @@ fn asks_for_another_plan(plan: &Plan, source: &Path) -> Failure {
 }
 
 /// Every value, or else the findings of all inputs that are bad. Any other failure comes first.
-fn all<T>(results: Vec<Result<T, Failure>>) -> Result<Vec<T>, Failure> {
+pub(super) fn all<T>(results: Vec<Result<T, Failure>>) -> Result<Vec<T>, Failure> {
     let mut values = Vec::new();
     let mut findings = Vec::new();
     for result in results {
@@ -233,14 +241,19 @@ impl BundlesOrPlan {
 }
 
 impl Bundles {
-    /// One plan for all the sources. Its warnings go to stderr.
-    pub fn plan(&self) -> Result<Plan, Failure> {
+    /// One plan for all the sources, or for the Subscriptions. Its warnings go to stderr.
+    ///
+    /// `None` if the Subscriptions leave OLM nothing to do, which is said on stderr too.
+    pub fn plan(&self) -> Result<Option<Plan>, Failure> {
         self.plan_for(&default_target())
     }
 
     /// `defaults` fills in what the options leave open.
-    pub fn plan_for(&self, defaults: &Target) -> Result<Plan, Failure> {
+    pub fn plan_for(&self, defaults: &Target) -> Result<Option<Plan>, Failure> {
         let reader = self.reading.loader();
+        if !self.subscribing.catalog.is_empty() {
+            return self.plan_subscriptions(defaults, &reader);
+        }
         let plan = match BundlesOrPlan::read_all(&reader, &self.sources, &self.planning)? {
             BundlesOrPlan::Plan(plan) => *plan,
             BundlesOrPlan::Bundles(bundles) => {
@@ -249,6 +262,27 @@ impl Bundles {
             }
         };
         terminal::note(&render::findings::snippets(plan.warnings()));
-        Ok(plan)
+        Ok(Some(plan))
+    }
+
+    fn plan_subscriptions(
+        &self,
+        defaults: &Target,
+        reader: &Reader,
+    ) -> Result<Option<Plan>, Failure> {
+        let resolution = self
+            .subscribing
+            .resolve_aloud(&self.planning, defaults, reader)?;
+        let bundles =
+            chosen_bundles::fetch(&resolution.listed_bundles(), &self.folders, &reader.files)?;
+        let Some(mut plan) = resolution.plan(&bundles)? else {
+            terminal::note(&render::resolution::nothing_to_do(&resolution));
+            return Ok(None);
+        };
+        if let Some(approval) = self.planning.approval {
+            plan.approval = approval.into();
+        }
+        terminal::note(&render::findings::snippets(plan.warnings()));
+        Ok(Some(plan))
     }
 }

@@ -15,6 +15,7 @@ mod inputs;
 mod queue;
 mod reader;
 mod render;
+mod subscribing;
 mod terminal;
 
 use std::process::ExitCode;
@@ -71,6 +72,7 @@ fn run_and_report(command: Command) -> Exit {
 fn run(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Plan(args) => commands::plan::run(&args),
+        Command::Resolve(args) => commands::resolve::run(&args),
         Command::Fingerprint(args) => commands::fingerprint::run(&args),
         Command::Configmap(args) => commands::config_map::run(&args),
         Command::Graph(args) => commands::graph::run(&args),

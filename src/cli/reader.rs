@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Failure;
 use super::args::{LivePlans, Reading};
-use crate::load::{Input, PlanFilter};
+use crate::load::{Input, Installed, PlanFilter};
 use crate::{Loader, Plan};
 
 /// The library's [`Loader`], and the way to the cluster. It connects only for `live:NAME`.
@@ -59,6 +59,16 @@ pub(super) fn live_name(source: &Path) -> Option<&str> {
 impl Reader {
     pub fn input(&self, source: &Path, filter: PlanFilter) -> Result<Input, Failure> {
         Ok(self.unchecked_input(source, filter)?.into_valid()?)
+    }
+
+    pub fn installed(&self, source: &Path) -> Result<Installed, Failure> {
+        if live_name(source).is_none() {
+            return Ok(self.files.installed(source)?);
+        }
+        Ok(Installed {
+            input: self.input(source, PlanFilter::ThoseThatRan)?,
+            csvs: Vec::new(),
+        })
     }
 
     /// Like [`Self::input`], but bundles may have errors.

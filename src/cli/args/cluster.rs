@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use super::values::{duration, parsed};
-use super::{Bundles, DiffOutput, Planning, Reading, Steps};
+use super::{DiffOutput, Planning, Reading, Steps};
 use crate::Fingerprint;
 
 #[derive(Args, Clone, Default)]
@@ -72,7 +72,7 @@ pub(in crate::cli) struct Submit {
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: ReportFormat,
     #[command(flatten)]
-    pub bundles: Bundles,
+    pub bundles: NamedBundles,
     #[command(flatten)]
     pub writing: Writing,
 }
@@ -138,4 +138,17 @@ pub(in crate::cli) struct Apply {
     pub reading: Reading,
     #[command(flatten)]
     pub writing: Writing,
+}
+
+/// Subscriptions cannot stand in for these, because OLM makes their plans itself.
+#[derive(Args)]
+pub(in crate::cli) struct NamedBundles {
+    /// Directories, archives, images or ConfigMap files, in any order; or one saved plan or
+    /// live:NAME
+    #[arg(value_name = "BUNDLE", required = true)]
+    pub sources: Vec<PathBuf>,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub reading: Reading,
 }

@@ -13,7 +13,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(super) use cluster::Connection;
 #[cfg(not(feature = "cluster"))]
 pub(super) use shared::Connection;
-pub(super) use shared::{Each, LivePlans, Planning, Reading, Shard, Steps};
+pub(super) use shared::{Each, LivePlans, Planning, Reading, Shard, Steps, Subscribing};
 
 use crate::Code;
 use crate::check::KubeVersion;
@@ -25,8 +25,8 @@ archive, a `docker save` archive, a bundle's ConfigMap in a file or on stdin (-)
 docker://REGISTRY/REPOSITORY:TAG. A file that holds an InstallPlan or a snapshot is that plan, and \
 live:NAME is an InstallPlan on the cluster.
 
-Exit codes: 0 fine. 1 the answer is no: errors found, snapshot differs, apply incomplete. 2 bad \
-usage, or input that cannot be planned.";
+Exit codes: 0 fine. 1 the answer is no: errors found, no solution, snapshot differs, apply \
+incomplete. 2 bad usage, or input that cannot be planned.";
 
 /// Turns Kubernetes operator bundles into OLM InstallPlans: offline, and the same bytes every time.
 #[derive(Parser)]
@@ -38,9 +38,11 @@ pub(super) struct Arguments {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Print one InstallPlan for the bundles
+    /// Print one InstallPlan for the bundles, or for Subscriptions
     #[command(after_help = AFTER_HELP)]
     Plan(Plan),
+    /// Say which bundles OLM would choose for Subscriptions, and why
+    Resolve(Resolve),
     /// Print the plan's fingerprint
     Fingerprint(Fingerprint),
     /// Print a bundle's ConfigMap, in --catalog-namespace or else --namespace
@@ -108,6 +110,9 @@ impl Command {
             }) => {
                 bundles.reading.live = LivePlans::new(connection, &bundles.planning);
             }
+            Self::Resolve(args) => {
+                args.reading.live = LivePlans::new(&args.connection, &args.planning)
+            }
             Self::Diff(args) => {
                 args.reading.live = LivePlans::new(&args.connection, &args.planning)
             }
@@ -144,12 +149,47 @@ impl Command {
 pub(super) struct Bundles {
     /// Directories, archives, images or ConfigMap files, in any order; or one saved plan or
     /// live:NAME
-    #[arg(value_name = "BUNDLE", required = true)]
+    #[arg(
+        value_name = "BUNDLE",
+        required_unless_present = "catalog",
+        conflicts_with = "catalog"
+    )]
     pub sources: Vec<PathBuf>,
     #[command(flatten)]
     pub planning: Planning,
     #[command(flatten)]
+    pub subscribing: Subscribing,
+    /// Take the chosen bundles from under this folder, and pull no image
+    #[arg(long = "bundles", value_name = "PATH", requires = "catalog")]
+    #[arg(help_heading = "Subscriptions")]
+    pub folders: Vec<PathBuf>,
+    #[command(flatten)]
     pub reading: Reading,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum ResolveFormat {
+    Tree,
+    Json,
+}
+
+#[derive(Args)]
+#[command(mut_arg("catalog", |catalog| catalog.required(true)))]
+pub(super) struct Resolve {
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "tree")]
+    pub output: ResolveFormat,
+    #[command(flatten)]
+    pub subscribing: Subscribing,
+    /// Resolving needs no bundles. The option is taken so that one command line serves all commands
+    #[arg(long = "bundles", value_name = "PATH", hide = true)]
+    pub folders: Vec<PathBuf>,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -231,7 +271,7 @@ pub(super) enum Denied {
 #[derive(Args)]
 pub(super) struct Check {
     /// Check the upgrade from this bundle, saved plan or live:NAME; each is an upgrade of its own
-    #[arg(long, value_name = "OLD")]
+    #[arg(long, value_name = "OLD", conflicts_with = "catalog")]
     pub from: Vec<PathBuf>,
     /// With --each, also check each bundle against the one that it replaces
     #[arg(long, requires = "each")]

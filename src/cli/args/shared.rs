@@ -55,7 +55,8 @@ pub(in crate::cli) struct Planning {
     /// Whether OLM waits for approval [default: automatic]
     #[arg(long, ignore_case = true)]
     pub approval: Option<Approval>,
-    /// What is already installed: a bundle, a saved plan, a folder of saved plans, or live:NAME
+    /// What is already installed: a bundle, a saved plan, a folder of saved plans, live:NAME,
+    /// or CSVs from `kubectl get csv -o yaml`
     #[arg(long, value_name = "PATH")]
     pub installed: Vec<PathBuf>,
     /// Remove this annotation from every object, for build stamps such as createdAt
@@ -121,11 +122,11 @@ pub(in crate::cli) struct Shard {
 }
 
 #[derive(Args)]
-#[group(id = "catalog")]
-#[command(next_help_heading = "Catalogs")]
+#[group(id = "many")]
+#[command(next_help_heading = "Many bundles")]
 pub(in crate::cli) struct Each {
     /// Find every bundle under the given paths, and treat each on its own
-    #[arg(long)]
+    #[arg(long, conflicts_with = "catalog")]
     pub each: bool,
     /// How many threads --each uses [default: all cores]
     #[arg(short, long, value_name = "N")]
@@ -133,4 +134,25 @@ pub(in crate::cli) struct Each {
     /// Take part I of N, from 1; a package's bundles stay together
     #[arg(long, value_name = "I/N", requires = "each", value_parser = shard)]
     pub shard: Option<Shard>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Subscriptions")]
+pub(in crate::cli) struct Subscribing {
+    /// A catalog's folder, file or image, or - for stdin. NAME is that of its CatalogSource, or
+    /// NAMESPACE/NAME; a lone catalog needs none
+    #[arg(long, value_name = "[NAME=]SOURCE")]
+    pub catalog: Vec<PathBuf>,
+    /// A file or folder with Subscriptions and CatalogSources, from git or from `kubectl get`
+    #[arg(long, value_name = "PATH", requires = "catalog")]
+    pub subscription: Vec<PathBuf>,
+    /// Subscribe to this package
+    #[arg(long, value_name = "NAME", requires = "catalog")]
+    pub package: Option<String>,
+    /// The channel for --package [default: the package's default channel]
+    #[arg(long, value_name = "NAME", requires = "package")]
+    pub channel: Option<String>,
+    /// The CSV that --package starts from [default: the channel's head]
+    #[arg(long, value_name = "CSV", requires = "package")]
+    pub starting_csv: Option<String>,
 }

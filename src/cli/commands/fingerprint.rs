@@ -6,7 +6,9 @@ pub(in crate::cli) fn run(args: &args::Fingerprint) -> Result<Exit, Failure> {
     if args.each.each {
         return fingerprint_each(args);
     }
-    let plan = args.bundles.plan()?;
+    let Some(plan) = args.bundles.plan()? else {
+        return Ok(Exit::Fine);
+    };
     terminal::print(&format!("{}\n", plan.fingerprint()))?;
     Ok(Exit::Fine)
 }

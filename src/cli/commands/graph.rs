@@ -3,7 +3,9 @@
 use crate::cli::{Exit, Failure, args, render, terminal};
 
 pub(in crate::cli) fn run(args: &args::Graph) -> Result<Exit, Failure> {
-    let plan = args.bundles.plan()?;
+    let Some(plan) = args.bundles.plan()? else {
+        return Ok(Exit::Fine);
+    };
     terminal::show(&render::graph::draw(plan.graph(), args.output))?;
     Ok(Exit::Fine)
 }

@@ -12,4 +12,5 @@ pub(super) mod fingerprint;
 pub(super) mod graph;
 pub(super) mod manual;
 pub(super) mod plan;
+pub(super) mod resolve;
 pub(super) mod verify;

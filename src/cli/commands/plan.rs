@@ -27,7 +27,9 @@ pub(in crate::cli) fn run(args: &args::Plan) -> Result<Exit, Failure> {
     if args.each.each {
         return plan_each(args);
     }
-    let plan = args.bundles.plan()?;
+    let Some(plan) = args.bundles.plan()? else {
+        return Ok(Exit::Fine);
+    };
     let output = render_or_save(args, &plan)?;
     output.print(args.output)?;
     Ok(Exit::Fine)

@@ -7,4 +7,5 @@ pub(super) mod diff;
 pub(super) mod findings;
 pub(super) mod graph;
 pub(super) mod report;
+pub(super) mod resolution;
 pub(super) mod table;

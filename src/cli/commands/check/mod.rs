@@ -6,6 +6,7 @@
 
 mod earlier;
 mod predecessors;
+mod subscriptions;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -33,8 +34,10 @@ pub(in crate::cli) fn run(args: &Check) -> Result<Exit, Failure> {
     };
     let result = if args.each.each {
         run.check_each()
-    } else {
+    } else if args.bundles.subscribing.catalog.is_empty() {
         run.check_together()
+    } else {
+        run.check_subscriptions()
     };
     let was_misused = run.was_misused;
     let (errors, warnings) = report.end()?;
@@ -102,6 +105,22 @@ impl Run<'_> {
         finding::sort_and_dedup(&mut findings);
         self.add(&findings)?;
         Ok(String::new())
+    }
+
+    /// Returns the start of the summary line.
+    fn check_subscriptions(&mut self) -> Result<String, Failure> {
+        let outcome = subscriptions::check(self.args, self.reader)?;
+        let mut findings = apply_allow_and_deny(self.args, outcome.findings);
+        findings.extend(findings_with_flags(&outcome.obstacles));
+        self.add(&findings)?;
+        // No solution and a broken catalog are answers. With anything else, OLM may be fine.
+        let answers = [Code::NoSolution, Code::CatalogInvalid];
+        let mut errors = outcome.obstacles.iter().filter(|each| each.is_error());
+        self.was_misused |= errors.any(|each| !answers.contains(&each.code));
+        Ok(format!(
+            "{} checked: ",
+            terminal::count(outcome.bundles, "bundle")
+        ))
     }
 
     /// Reports each bundle as it is checked, and returns the start of the summary line.

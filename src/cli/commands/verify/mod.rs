@@ -51,7 +51,9 @@ pub(in crate::cli) fn run(args: &Verify) -> Result<Exit, Failure> {
     if args.each.each {
         return verify_each(args);
     }
-    let comparison = verify_one(args)?;
+    let Some(comparison) = verify_one(args)? else {
+        return Ok(verify_that_there_is_no_plan(&args.snapshot));
+    };
     comparison.print()?;
     match comparison.state {
         SnapshotState::UpToDate => {
@@ -63,20 +65,37 @@ pub(in crate::cli) fn run(args: &Verify) -> Result<Exit, Failure> {
     }
 }
 
-fn verify_one(args: &Verify) -> Result<Comparison, Failure> {
+/// `None` if OLM would make no plan.
+fn verify_one(args: &Verify) -> Result<Option<Comparison>, Failure> {
     let snapshot = &args.snapshot;
     if live_name(snapshot).is_some() {
         let live = read_plan(args, snapshot)?;
-        let plan = args.bundles.plan_for(&live.target)?;
+        let Some(plan) = args.bundles.plan_for(&live.target)? else {
+            return Ok(None);
+        };
         plan.refuse_large_schemas()?;
-        return compare(args, &plan, Some(&live), snapshot);
+        return compare(args, &plan, Some(&live), snapshot).map(Some);
     }
-    let plan = args.bundles.plan()?;
+    let Some(plan) = args.bundles.plan()? else {
+        return Ok(None);
+    };
     if args.update {
         files::remove_leftovers(files::folder_of(snapshot));
     }
     let saved = read_snapshot(args, snapshot)?;
-    compare_and_update(args, &plan, saved.as_ref(), snapshot)
+    compare_and_update(args, &plan, saved.as_ref(), snapshot).map(Some)
+}
+
+/// The snapshot is never deleted here, because it may be the record of what is installed.
+fn verify_that_there_is_no_plan(snapshot: &Path) -> Exit {
+    if live_name(snapshot).is_none() && !snapshot.exists() {
+        return Exit::Fine;
+    }
+    print_status(
+        snapshot,
+        "is stale: there is no plan; remove it, or keep it under another name",
+    );
+    Exit::No
 }
 
 fn verify_in_catalog(
