@@ -5,6 +5,7 @@ pub mod catalogs;
 pub mod draft;
 pub mod faults;
 pub mod images;
+pub mod listing;
 pub mod olm_plan;
 pub mod proxy;
 pub mod tools;
