@@ -51,6 +51,15 @@ impl SyntaxError {
         }
     }
 
+    pub(super) fn too_many_anchors(at: usize, limit: usize) -> Self {
+        Self {
+            at,
+            cause: format!("the file has more than {limit} anchors"),
+            hint: "remove the anchors that no alias uses",
+            past_limit: true,
+        }
+    }
+
     pub(super) fn unescaped_character(at: usize, character: char) -> Self {
         let code_point = u32::from(character);
         let cause = format!("the character U+{code_point:04X} cannot stand here unescaped");

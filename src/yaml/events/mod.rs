@@ -25,6 +25,8 @@ use quoted::QuotedText;
 const VALUE_OVERHEAD: u64 = 32;
 /// The parser's anchor id for a value that has no anchor.
 const NO_ANCHOR: usize = 0;
+/// Each anchor is remembered to the end, and takes far more memory than its few bytes.
+const MAX_ANCHORS: usize = 500_000;
 
 /// A complete value, with what the limits need to know if an alias repeats it.
 #[derive(Clone, Copy)]
@@ -115,6 +117,9 @@ fn is_merge_key(value: &str, style: ScalarStyle, tag: Option<&Tag>) -> bool {
 impl Reader<'_> {
     fn handle_event(&mut self, event: Event<'_>, span: Span) -> Result<(), SyntaxError> {
         let at = byte_offset(self.source, &span.start);
+        if self.anchors.len() > MAX_ANCHORS {
+            return Err(SyntaxError::too_many_anchors(at, MAX_ANCHORS));
+        }
         match event {
             Event::Scalar {
                 value,
