@@ -12,6 +12,7 @@ pub(super) enum Obstacle {
     Utf16,
     CarriageReturns,
     Directive,
+    SlashComment,
     TextAfterSeparator,
     EmptyDocument,
     NoSeparator,
@@ -127,6 +128,10 @@ impl Obstacle {
             Self::Directive => (
                 "OLM would refuse the catalog for this `%` line",
                 "remove the line",
+            ),
+            Self::SlashComment => (
+                "OLM would refuse the catalog for this `//` comment",
+                "remove the comment",
             ),
             Self::TextAfterSeparator => (
                 "OLM would refuse the catalog for the text after this `---`",

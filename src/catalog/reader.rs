@@ -208,7 +208,7 @@ impl CatalogReader {
             let message = "OLM ignores this catalog template";
             self.findings.add(
                 &location,
-                Finding::new(Code::CatalogForm, message, TEMPLATE_HINT),
+                Finding::new(Code::FileSkipped, message, TEMPLATE_HINT),
             );
             self.note_lookalike(Lookalike::Template, location);
         }

@@ -4,12 +4,13 @@
 
 use std::fmt;
 
+use super::declare::quote;
 use super::document::Excerpt;
 use super::findings::Findings;
 use crate::finding::{Code, Finding};
 use crate::object::view::GoType::{self, Any, Bytes, Int64, List, Struct, Text};
 use crate::object::view::{CSV_METADATA, decode_base64, names_field};
-use crate::object::{closest, shorten, type_name};
+use crate::object::{closest, type_name};
 use crate::yaml::Node;
 
 pub(super) const PACKAGE: GoType = Struct(&[
@@ -106,8 +107,8 @@ pub(super) enum Subject<'t> {
 impl fmt::Display for Subject<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Field(key) => write!(formatter, "`{}`", shorten(key, 80)),
-            Self::ItemOf(key) => write!(formatter, "an item of `{}`", shorten(key, 80)),
+            Self::Field(key) => write!(formatter, "{}", quote(key)),
+            Self::ItemOf(key) => write!(formatter, "an item of {}", quote(key)),
             Self::ValueOf(kind) => write!(formatter, "the value of `{kind}`"),
         }
     }
@@ -176,7 +177,7 @@ impl TypeCheck<'_> {
         let Some(meant) = closest(written, fields.iter().map(|(name, _)| *name)) else {
             return;
         };
-        let message = format!("OLM ignores the unknown field `{key}`");
+        let message = format!("OLM ignores the unknown field {}", quote(key));
         let finding = Finding::new(
             Code::CatalogMisspelling,
             message,

@@ -176,8 +176,8 @@ codes! {
             summary: "The input is past a limit.",
             explanation: "The limits are 64 MiB a file, also after aliases, 256 MiB and 10,000 \
                 files a bundle, 200 levels of nesting, and 400 MiB of memory for the values of one \
-                input. Real bundles are far smaller. A catalog may have 32 MiB a document, 4 GiB \
-                and 200,000 files in all, and 512 MiB of memory for what is kept of it.",
+                input. Real bundles are far smaller. A catalog may have 32 MiB a document, and 4 GiB \
+                and 200,000 files in all.",
         }
         CorruptArchive {
             name: "corrupt-archive",

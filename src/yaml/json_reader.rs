@@ -65,9 +65,9 @@ pub(crate) fn read_one(source: &Arc<String>) -> Result<Tree, SyntaxError> {
         let cause = "this JSON value never ends";
         return Err(SyntaxError::new(0, cause, hint));
     }
-    let at = line_start + error.column().saturating_sub(1);
+    let at = (line_start + error.column()).saturating_sub(1);
     let cause = format!("this is not valid JSON: {cause}");
-    let hint = "correct it; JSON has no comments, and no comma before a closing bracket";
+    let hint = "check the quotes, commas and brackets up to here; JSON has no comments";
     Err(SyntaxError::new(at, cause, hint))
 }
 

@@ -107,7 +107,7 @@ impl Declarer<'_> {
         if let Some((_, go_type)) = PROPERTIES.iter().find(|(known, _)| *known == kind) {
             self.check_type(value, *go_type, Subject::ValueOf(kind));
         } else if let Some(meant) = closest(kind, PROPERTIES.map(|(known, _)| known)) {
-            let message = format!("the property `{kind}` means nothing to OLM");
+            let message = format!("the property {} means nothing to OLM", quote(kind));
             let hint = format!("did you mean `{meant}`?");
             let finding = Finding::new(Code::CatalogMisspelling, message, hint);
             self.findings

@@ -127,7 +127,10 @@ impl Declarer<'_> {
         self.refuse_null(root, "name");
         self.refuse_null(root, "package");
         if let Some(meant) = closest(schema, SCHEMAS) {
-            let message = format!("OLM ignores this document, as it knows no schema `{schema}`");
+            let message = format!(
+                "OLM ignores this document, as it knows no schema {}",
+                quote(schema)
+            );
             let hint = format!("did you mean `{meant}`?");
             let finding = Finding::new(Code::CatalogMisspelling, message, hint);
             self.findings
@@ -300,5 +303,13 @@ fn is_storage_key(text: &str) -> bool {
 
 /// A user's text as a message shows it.
 pub(super) fn quote(text: &str) -> String {
-    format!("`{}`", shorten(text, 200))
+    let mut quoted = String::from('`');
+    for character in shorten(text, 200).chars() {
+        if character.is_control() {
+            quoted.extend(character.escape_debug());
+        } else {
+            quoted.push(character);
+        }
+    }
+    quoted + "`"
 }

@@ -1,5 +1,5 @@
-//! Finds where a JSON map ends, in a text that arrives piece by piece. It only counts braces, and
-//! leaves all other syntax to the parser.
+//! Finds where a JSON map or list ends, in a text that arrives piece by piece. It only counts
+//! brackets, and leaves all other syntax to the parser.
 
 #[derive(Default)]
 pub(super) struct JsonEnd {
@@ -10,20 +10,23 @@ pub(super) struct JsonEnd {
 }
 
 impl JsonEnd {
-    /// The length of the map that `text` starts with. Call it again when the text has grown.
+    /// The length of the value that `text` starts with. Call it again when the text has grown.
     pub fn find(&mut self, text: &[u8]) -> Option<usize> {
         while let Some(&byte) = text.get(self.at) {
             self.at += 1;
             match (self.is_in_string, byte) {
                 (_, b'"') => self.is_in_string = !self.is_in_string,
                 (true, b'\\') => self.at += 1,
+                // Neither can be JSON. Looking further would take quadratic time on flow-style YAML.
+                (true, b'\n') => return Some(self.at),
+                (false, b'-') if text[..self.at].ends_with(b"\n--") => return Some(self.at),
                 (true, _) => {
                     let rest = &text[self.at..];
-                    self.at += memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len());
+                    self.at += memchr::memchr3(b'"', b'\\', b'\n', rest).unwrap_or(rest.len());
                 }
-                (false, b'{') => self.depth += 1,
-                (false, b'}') if self.depth <= 1 => return Some(self.at),
-                (false, b'}') => self.depth -= 1,
+                (false, b'{' | b'[') => self.depth += 1,
+                (false, b'}' | b']') if self.depth <= 1 => return Some(self.at),
+                (false, b'}' | b']') => self.depth -= 1,
                 (false, _) => {}
             }
         }

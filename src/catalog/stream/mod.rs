@@ -1,6 +1,6 @@
 //! Cuts a file into documents and parses one at a time, so that memory does not grow with its size.
 //!
-//! A document that starts with `{` is tried as a JSON value. Any other runs to the next `---` line.
+//! A document that starts with a bracket is tried as JSON. Any other runs to the next `---` line.
 
 mod json_end;
 mod window;
@@ -19,6 +19,7 @@ use window::Window;
 
 const MAX_DOCUMENT_BYTES: usize = 32 << 20;
 const SEPARATOR: &[u8] = b"---";
+const DIRECTIVE: &[u8] = b"%YAML";
 
 /// What comes next in a file.
 pub(super) enum Piece {
@@ -38,6 +39,7 @@ pub(super) struct Stream<R> {
     olm_reader: OlmReader,
     /// Set after a fault from which the next document cannot be found.
     has_given_up: bool,
+    follows_json: bool,
 }
 
 impl<R: Read> Stream<R> {
@@ -54,6 +56,7 @@ impl<R: Read> Stream<R> {
             window,
             olm_reader,
             has_given_up: false,
+            follows_json: false,
         }
     }
 
@@ -72,6 +75,9 @@ impl<R: Read> Stream<R> {
 
     /// The warning that OLM would not read the file as it has been read here.
     pub fn finish(self) -> Option<Finding> {
+        if self.has_given_up {
+            return None;
+        }
         let mut end = self.location();
         end.line = (end.line - 1).max(1);
         self.olm_reader.finish(end)
@@ -94,15 +100,19 @@ impl<R: Read> Stream<R> {
         else {
             return Some(self.too_large());
         };
-        // Enough to tell a separator.
-        while self.window.bytes().len() <= SEPARATOR.len() && self.window.grow() {}
+        // Enough to tell what the line is.
+        while self.window.bytes().len() < indent + DIRECTIVE.len() && self.window.grow() {}
         let bytes = self.window.bytes();
         match bytes.get(indent)? {
             b'\n' => self.olm_reader.blank_line(),
             b'#' => self.olm_reader.comment(line),
-            b'%' if bytes.starts_with(b"%YAML") => self.olm_reader.meet(Obstacle::Directive, line),
+            b'%' if bytes.starts_with(DIRECTIVE) => self.olm_reader.meet(Obstacle::Directive, line),
             b'-' if bytes.starts_with(SEPARATOR) => return Some(self.separator()),
-            b'{' => return Some(self.json_value(indent)),
+            b'/' if bytes[indent..].starts_with(b"//") => {
+                self.olm_reader.meet(Obstacle::SlashComment, line)
+            }
+            b',' if self.follows_json => return Some(self.comma()),
+            b'{' | b'[' => return Some(self.json_value(indent)),
             _ => return Some(self.yaml_document()),
         }
         Some(self.skip_line())
@@ -153,6 +163,7 @@ impl<R: Read> Stream<R> {
             Ok(_) if length > MAX_DOCUMENT_BYTES => return self.too_large(),
             Ok(tree) => {
                 self.olm_reader.json_value(self.window.line);
+                self.follows_json = true;
                 self.window.consume(length);
                 return Piece::Parsed(excerpt, tree);
             }
@@ -213,6 +224,13 @@ impl<R: Read> Stream<R> {
             from = length.saturating_sub(SEPARATOR.len());
         };
         (offset <= MAX_DOCUMENT_BYTES).then_some(offset)
+    }
+
+    fn comma(&mut self) -> Piece {
+        let message = "a comma stands between two documents";
+        let hint = "write JSON values one after another, with nothing between them";
+        let finding = Finding::new(Code::YamlSyntax, message, hint);
+        self.give_up(self.location().locate(finding))
     }
 
     fn too_large(&mut self) -> Piece {

@@ -41,8 +41,8 @@ pub(super) fn check(
                 some_of(heads.iter().map(|head| head.as_str()))
             );
             let hint = format!(
-                "leave only {} so: name {} in the `replaces` or `skips` of a newer entry; a \
-                 `skipRange` does not count",
+                "to make {} the only head, name {} in the `replaces` or `skips` of a newer entry; \
+                 a `skipRange` does not count",
                 quote(newest.as_str()),
                 quote(older.as_str())
             );

@@ -15,6 +15,7 @@ use super::declare::{
 };
 use super::findings::Findings;
 use super::{CatalogBundle, Channel, Deprecation, Entry, Location, Package};
+use crate::bundle::properties;
 use crate::object::{CsvName, PackageName};
 use suggestions::Suggestions;
 
@@ -77,13 +78,33 @@ fn report_undeclared(
     let (known, unknown): (Vec<_>, Vec<_>) = declarations
         .iter()
         .partition(|(_, declared)| !declared.packages.is_empty());
+    // An `olm.package` that nothing refers to probably belongs to the other documents of its file.
+    let mut unused_by_file = HashMap::new();
+    for (name, declared) in &known {
+        if declared.channels.is_empty() && declared.bundles.is_empty() {
+            for package in &declared.packages {
+                unused_by_file.insert(&package.location.file, name.as_str());
+            }
+        }
+    }
     let mut incomplete = Vec::new();
     for (name, declared) in unknown {
         let Some(first) = locations(declared).min() else {
             continue;
         };
+        incomplete.push(name.clone());
+        // A bundle whose property names another package has been reported for that.
+        if let [bundle] = &declared.bundles[..]
+            && declared.channels.is_empty()
+            && let Some(stated) = properties::package(&bundle.meta.properties)
+            && stated.as_str() != name
+        {
+            incomplete.push(stated.to_string());
+            continue;
+        }
         let mut hint = "add an `olm.package` with this `name` and a `defaultChannel`".to_owned();
         let meant = suggestions.closest(name, known.iter().map(|(known, _)| known.as_str()));
+        let meant = meant.or_else(|| unused_by_file.get(&first.file).copied());
         if let Some(meant) = meant {
             hint = format!("did you mean {}? If not, {hint}", quote(meant));
             incomplete.push(meant.to_owned());
@@ -92,7 +113,6 @@ fn report_undeclared(
             let message = format!("the package {} has no `olm.package`", quote(name));
             findings.invalid(first, message, hint);
         }
-        incomplete.push(name.clone());
     }
     for name in incomplete {
         declarations.entry(name).or_default().is_incomplete = true;
