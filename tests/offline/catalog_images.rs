@@ -1,13 +1,14 @@
 //! Catalogs in saved images.
 
-use std::io;
+use std::process::Command;
+use std::{fs, io};
 
 use installplan::{Code, Error, Loader};
 use serde_json::{Value, json};
 
 use crate::support::catalogs::package_named;
 use crate::support::images::{catalog_labels, digest, gzip, labelled_layout, tar};
-use crate::support::{Scratch, files_of, run};
+use crate::support::{Scratch, children, command, files_of, finish, run};
 
 fn packages(source: &str) -> Result<Vec<String>, Error> {
     let catalog = Loader::new().catalog(source)?;
@@ -88,6 +89,9 @@ fn every_saved_form_gives_the_labelled_folder_and_nothing_else() {
         assert_eq!(packages(&source).unwrap(), ["a", "b"], "{source}");
         assert_refused(Loader::new().bundles(&source), "it is a catalog");
     }
+    let mut piped = command(["resolve", "--catalog", "-", "--package", "b"]);
+    piped.stdin(fs::File::open(&docker_path).unwrap());
+    finish(&mut piped).exits(0).says(&["b.v1.0.0"]);
     run(&format!("plan {docker_path}")).refuses(&["it is a catalog", "--catalog"]);
 }
 
@@ -227,4 +231,28 @@ fn what_is_no_catalog_image_gets_told_what_to_do() {
     let advice = "write docker://registry.invalid/catalog:v1";
     assert_refused(packages("registry.invalid/catalog:v1"), advice);
     assert_refused(Loader::new().bundles("registry.invalid/catalog:v1"), advice);
+}
+
+#[test]
+fn an_image_may_be_larger_than_the_memory_and_than_any_bundle() {
+    let scratch = Scratch::new();
+    let layers = [
+        tar(&[("cache", vec![0; 260 << 20])]),
+        tar(&[("configs/a.json", package_named("a"))]),
+    ];
+    let image = scratch.write(
+        "large.tar",
+        docker_save(&layers, &catalog_labels("/configs")),
+    );
+    drop(layers);
+
+    let temporary = Scratch::new();
+    let script = format!("ulimit -d 200000; exec \"$0\" resolve --package a --catalog {image}");
+    let mut capped = Command::new("sh");
+    capped.args(["-c", &script, env!("CARGO_BIN_EXE_installplan")]);
+    capped.env("TMPDIR", temporary.path(""));
+    finish(&mut capped).exits(0).says(&["a.v1.0.0"]);
+    assert!(children(temporary.path("")).is_empty());
+
+    assert_refused(Loader::new().bundles(&image), "it is a catalog");
 }

@@ -4,6 +4,7 @@ mod budget;
 mod catalog_files;
 mod catalog_images;
 mod catalogs;
+mod chosen_bundles;
 mod conflicts;
 mod dependencies;
 mod diff;

@@ -1,6 +1,7 @@
 //! Tests against a real registry on loopback, with images that skopeo has pushed and converted.
 
 mod cache;
+mod catalogs;
 mod connection;
 mod mirrors;
 #[path = "../support/mod.rs"]
