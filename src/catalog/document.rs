@@ -65,8 +65,7 @@ impl Excerpt {
 pub(super) fn field<'t>(map: Node<'t>, name: &str) -> Option<Node<'t>> {
     let mut found = None;
     for (key, value) in map.entries() {
-        // A key that names the field is never shorter, which rules out most keys at once.
-        if key.len() >= name.len() && names_field(key, name) {
+        if names_field(key, name) {
             found = Some(value);
         }
     }

@@ -151,6 +151,13 @@ impl Declarer<'_> {
 
     fn check_top_level(&mut self, root: Node<'_>, go_type: GoType) {
         self.check_type(root, go_type, Subject::Field(""));
+        // Of two keys that differ only in letter case, one has a capital. Few documents have any.
+        if !root
+            .entries()
+            .any(|(key, _)| key.contains(char::is_uppercase))
+        {
+            return;
+        }
         let mut spellings = HashMap::new();
         for (key, value) in root.entries() {
             if let Some(other) = spellings.insert(key.to_lowercase(), key) {

@@ -223,7 +223,8 @@ fn choose(choices: &[GoType], written: &Value) -> GoType {
 
 /// Whether Go takes the key for the field of this name.
 pub(crate) fn names_field(key: &str, name: &str) -> bool {
-    if key.is_ascii() {
+    // Only a longer key can have one of the letters below, which take several bytes.
+    if key.len() <= name.len() || key.is_ascii() {
         return key.eq_ignore_ascii_case(name);
     }
     // Go folds case by Unicode, where the Kelvin sign is a K and the long s is an S.
@@ -234,11 +235,10 @@ pub(crate) fn names_field(key: &str, name: &str) -> bool {
 /// The member that Go reads for a field of a struct that has no table, such as a dependency of a
 /// bundle. Of several keys that name the field, the last wins.
 pub(crate) fn go_member<'v>(written: &'v Value, name: &str) -> &'v Value {
-    let mut found = &Value::Null;
-    for (key, member) in written.entries() {
-        if names_field(key, name) {
-            found = member;
-        }
+    let members = written.as_object().into_iter().flatten();
+    let named = members.filter(|(key, _)| names_field(key, name));
+    match named.max_by_key(|(key, _)| *key) {
+        Some((_, member)) => member,
+        None => &Value::Null,
     }
-    found
 }
