@@ -30,7 +30,7 @@ pub enum ResolveError {
 /// let Err(ResolveError::NoSolution(explanation)) = resolver.resolve() else {
 ///     panic!("there is no such package");
 /// };
-/// assert!(explanation.hint.contains("memcached"));
+/// assert!(explanation.hints[0].contains("memcached"));
 /// # Ok::<(), installplan::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -38,8 +38,8 @@ pub enum ResolveError {
 pub struct Explanation {
     /// Whole sentences, starting from the Subscriptions.
     pub facts: Vec<String>,
-    /// What to change.
-    pub hint: String,
+    /// What to change, with the best advice first.
+    pub hints: Vec<String>,
 }
 
 impl Explanation {
@@ -48,11 +48,15 @@ impl Explanation {
     fn message(&self) -> String {
         format!("{}. {}", Self::HEADLINE, self.facts.join(" "))
     }
+
+    fn hint(&self) -> String {
+        self.hints.join("; ")
+    }
 }
 
 impl fmt::Display for Explanation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} (hint: {})", self.message(), self.hint)
+        write!(formatter, "{} (hint: {})", self.message(), self.hint())
     }
 }
 
@@ -61,7 +65,7 @@ impl From<ResolveError> for Error {
     fn from(error: ResolveError) -> Self {
         match error {
             ResolveError::NoSolution(explanation) => {
-                Finding::new(Code::NoSolution, explanation.message(), explanation.hint).into()
+                Finding::new(Code::NoSolution, explanation.message(), explanation.hint()).into()
             }
             ResolveError::Input(error) => error,
         }

@@ -183,7 +183,8 @@ impl<'p, 'n> Problem<'p, 'n> {
                     "OLM must read the requirements of every bundle that it could choose."
                         .to_owned(),
                 ];
-                ResolveError::NoSolution(Explanation { facts, hint })
+                let hints = vec![hint];
+                ResolveError::NoSolution(Explanation { facts, hints })
             }
             Unusable::Unsupported(cause) => {
                 let message = format!("it is unknown what OLM would choose. {subject} {cause}");

@@ -59,7 +59,7 @@ fn an_install_takes_the_head_and_an_upgrade_one_hop() {
 
     resolve(&listing, &[wish, installed_csv("a 1.2.0", "")], "")
         .exits(0)
-        .says(&["a.v1.2.0 stays", "nothing to do"]);
+        .says(&["a.v1.2.0: stays", "nothing to do"]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_status_says_which_csv_a_subscription_has() {
     wish["status"] = json!({"currentCSV": "a.v1.0.0"});
     resolve(&listing, &[wish.clone(), csv.clone()], "")
         .exits(1)
-        .says(&["without a Subscription", "delete the CSV a.v1.0.0"]);
+        .says(&["without a Subscription", "the `startingCSV` a.v1.0.0"]);
 
     let mut copied = csv;
     copied["metadata"]["labels"]["olm.copiedFrom"] = json!("elsewhere");
@@ -286,13 +286,13 @@ fn a_hard_instance_ends_at_the_limit_of_work() {
 fn any_order_of_files_documents_and_options_gives_the_same_bytes() {
     let mut dice = Dice(7);
     let mut exit_codes = Vec::new();
-    for _ in 0..12 {
+    for _ in 0..20 {
         let mut listings = [Listing::default(), Listing::default()];
         for listing in &mut listings {
             for package in ["a", "b", "c", "d"] {
                 for minor in 0..3 {
-                    let extra = match dice.below(5) {
-                        0 => needs(["a", "b", "c", "d"][dice.below(4)], "<1.2.0"),
+                    let extra = match dice.below(4) {
+                        0 => needs(["a", "b", "c", "d"][dice.below(4)], "1.1.0"),
                         1 => needs_api("Widget"),
                         2 => provides("Widget"),
                         _ => String::new(),

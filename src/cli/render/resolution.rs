@@ -123,8 +123,10 @@ impl Branch {
     fn reason(&self) -> Vec<String> {
         let text = match &self.needed_for[..] {
             [] => return Vec::new(),
-            [only] => format!("required as {only}"),
-            [first, others @ ..] => format!("required as {first}, and {} more", others.len()),
+            [only] => format!("meets the need for {only}"),
+            [first, others @ ..] => {
+                format!("meets the need for {first}, and {} more", others.len())
+            }
         };
         vec![styled(DIM, &text)]
     }
@@ -148,18 +150,16 @@ impl Branch {
 fn headline(resolution: &Resolution, member: &Member) -> String {
     let csv = styled(BOLD, member.csv.as_str());
     let Some(position) = member.chosen else {
-        return format!("{csv} stays");
+        return format!("{csv}: stays installed");
     };
     let chosen = &resolution.bundles()[position];
     let action = match &chosen.replaces {
-        Some(old) if chosen.is_upgrade => format!("upgrades {old}"),
-        _ => "is installed".to_owned(),
+        Some(old) if chosen.is_upgrade => format!("upgrade of {old},"),
+        _ => "install".to_owned(),
     };
-    let text = format!(
-        "{action}, from the channel {} of {}",
-        chosen.channel, chosen.source
-    );
-    format!("{csv} {}", safe(&text))
+    let catalog = format!("{}/{}", chosen.source_namespace, chosen.source);
+    let text = format!("{action} from the channel {} of {catalog}", chosen.channel);
+    format!("{csv}: {}", safe(&text))
 }
 
 fn describe(resolution: &Resolution, member: &Member) -> Vec<String> {
@@ -212,9 +212,8 @@ pub(in crate::cli) fn no_solution(explanation: &Explanation) -> String {
     for fact in &explanation.facts {
         out += &format!("  - {}\n", safe(fact));
     }
-    out + &format!(
-        "  = {}: {}\n",
-        styled(BOLD, "hint"),
-        safe(&explanation.hint)
-    )
+    for hint in &explanation.hints {
+        out += &format!("  = {}: {}\n", styled(BOLD, "hint"), safe(hint));
+    }
+    out
 }

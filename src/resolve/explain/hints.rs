@@ -1,293 +1,227 @@
 //! Says what to change so that a conflict goes away.
-//!
-//! A change to a Subscription is suggested only after resolving with it has succeeded.
 
 use std::collections::BTreeSet;
 
 use super::names::list;
-use crate::object::closest;
+use super::{trials, wrong_name};
+use crate::object::PackageName;
 use crate::resolve::candidates::CandidateId;
-use crate::resolve::namespace::{Subscribed, list_sources};
+use crate::resolve::namespace::Subscribed;
 use crate::resolve::predicate::Predicate;
-use crate::resolve::problem::{Fact, Need, Problem};
-use crate::resolve::solver::Solver;
-use crate::resolve::subscription::ChannelChoice;
+use crate::resolve::problem::{Fact, NeedId, Problem};
 use crate::resolve::work::Work;
 
-/// How many changes to Subscriptions are tried.
-const MAX_TRIALS: usize = 30;
-
 /// The facts of a conflict, by their kind.
-#[derive(Default)]
 struct Conflict<'c> {
+    problem: &'c Problem<'c, 'c>,
     /// Positions in `Problem::subscriptions`.
     subscriptions: Vec<usize>,
-    without_candidates: Option<usize>,
     without_subscription: Vec<CandidateId>,
-    unmet: Option<(CandidateId, &'c Need)>,
+    /// The first requirement that nothing meets, with the best candidate that has it.
+    unmet: Option<(CandidateId, NeedId)>,
     has_requirement: bool,
-    /// The packages that provide one API.
+    /// The packages of which two versions are wanted.
+    contested: Vec<&'c PackageName>,
+    /// The operators that provide one API.
     providers: Vec<String>,
 }
 
-pub(super) fn for_conflict(problem: &Problem<'_, '_>, facts: &[&Fact<'_>], work: &Work) -> String {
+pub(super) fn for_conflict(
+    problem: &Problem<'_, '_>,
+    facts: &[&Fact<'_>],
+    work: &Work,
+) -> Vec<String> {
+    if let [Fact::Subscribed(position, satisfying)] = facts
+        && satisfying.is_empty()
+    {
+        return vec![wrong_name::hint(problem, &problem.subscriptions[*position])];
+    }
     let conflict = Conflict::of(problem, facts);
-    if let Some(position) = conflict.without_candidates {
-        return for_wrong_name(problem, &problem.subscriptions[position]);
+    if let Some(hint) = conflict.for_one_package_twice() {
+        return vec![hint];
     }
-    if let Some(hint) = for_one_package_twice(problem, &conflict) {
-        return hint;
+    let mut hints = conflict.general_advice();
+    if let Some(change) = trials::change_that_works(problem, &conflict.subscriptions, work) {
+        hints[0].insert_str(0, "or ");
+        hints.insert(0, format!("{change}, with which there is a solution"));
     }
-    let general = general_advice(problem, &conflict);
-    match change_that_works(problem, &conflict.subscriptions, work) {
-        Some(change) => format!("{change}, which has a solution; or {general}"),
-        None => general,
-    }
+    hints
 }
 
 impl<'c> Conflict<'c> {
-    fn of(problem: &'c Problem<'_, '_>, facts: &[&Fact<'_>]) -> Self {
-        let mut conflict = Self::default();
+    fn of(problem: &'c Problem<'_, '_>, facts: &[&Fact<'c>]) -> Self {
+        let mut conflict = Self {
+            problem,
+            subscriptions: Vec::new(),
+            without_subscription: Vec::new(),
+            unmet: None,
+            has_requirement: false,
+            contested: Vec::new(),
+            providers: Vec::new(),
+        };
         for fact in facts {
             match fact {
                 Fact::Stays(id) => conflict.without_subscription.push(*id),
-                Fact::Subscribed(position, satisfying) if satisfying.is_empty() => {
-                    conflict.without_candidates = Some(*position);
-                }
                 Fact::Subscribed(position, _) => conflict.subscriptions.push(*position),
                 Fact::Requires(ids, need) => {
                     conflict.has_requirement = true;
-                    let need = &problem.needs[*need];
-                    if need.met_by.is_empty() {
-                        conflict.unmet.get_or_insert((ids[0], need));
+                    if problem.needs[*need].met_by.is_empty() {
+                        conflict.unmet.get_or_insert((ids[0], *need));
                     }
                 }
+                Fact::OneVersion(package, _) => conflict.contested.push(package),
                 Fact::OneProvider(_, groups) if conflict.providers.is_empty() => {
                     for group in groups {
-                        conflict.providers.push(operator_name(problem, group[0]));
+                        conflict.providers.push(conflict.operator_name(group[0]));
                     }
                 }
-                _ => {}
+                Fact::OneProvider(..) | Fact::Deprecated(_) => {}
             }
         }
         conflict
     }
-}
 
-fn operator_name(problem: &Problem<'_, '_>, id: CandidateId) -> String {
-    let meta = problem.candidates[id].meta;
-    if meta.package.as_str().is_empty() {
-        return meta.csv_name.to_string();
+    fn subscribed(&self) -> impl Iterator<Item = &'c Subscribed> {
+        let positions = self.subscriptions.iter();
+        positions.map(|&position| &self.problem.subscriptions[position])
     }
-    meta.package.to_string()
-}
 
-/// For a Subscription whose package, channel or `startingCSV` is not there.
-fn for_wrong_name(problem: &Problem<'_, '_>, subscribed: &Subscribed) -> String {
-    let subscription = &subscribed.subscription;
-    let sources = &problem.candidates.namespace.sources;
-    let Some(package) = sources[subscribed.source].package(&subscription.package) else {
-        let mut others = sources.iter().collect::<Vec<_>>();
-        others.retain(|source| source.package(&subscription.package).is_some());
-        if !others.is_empty() {
-            return format!("take it from {}, which has it", list_sources(others));
+    fn csv_name(&self, id: CandidateId) -> &str {
+        self.problem.candidates[id].meta.csv_name.as_str()
+    }
+
+    fn operator_name(&self, id: CandidateId) -> String {
+        match self.problem.candidates[id].meta.package.as_str() {
+            "" => self.csv_name(id).to_owned(),
+            package => package.to_owned(),
         }
-        let known = sources[subscribed.source].catalog.packages();
-        return match similar(
-            subscription.package.as_str(),
-            known.map(|name| name.as_str()),
-        ) {
-            Some(names) => format!("check the package's name; the catalog has {names}"),
-            None => "check the package's name, or name a catalog that has it".to_owned(),
+    }
+
+    /// Two wishes for one package, which is the conflict that users meet most.
+    fn for_one_package_twice(&self) -> Option<String> {
+        if self.has_requirement || self.contested.is_empty() || !self.providers.is_empty() {
+            return None;
+        }
+        let subscribed: Vec<&Subscribed> = self.subscribed().collect();
+        match (&subscribed[..], &self.without_subscription[..]) {
+            ([first, second], []) => Some(format!(
+                "delete one of the Subscriptions {} and {}",
+                first.subscription.name, second.subscription.name
+            )),
+            ([only], &[id]) => Some(self.for_abandoned_csv(only, id)),
+            ([], &[first, second]) => Some(format!(
+                "wait for the upgrade between them to end, or delete the CSV {} or {}",
+                self.csv_name(first),
+                self.csv_name(second)
+            )),
+            _ => None,
+        }
+    }
+
+    /// A Subscription never adopts a CSV. Left to itself, it would jump to its channel's head.
+    fn for_abandoned_csv(&self, subscribed: &Subscribed, id: CandidateId) -> String {
+        let csv = self.csv_name(id);
+        let name = &subscribed.subscription.name;
+        let effect = "the operator stops until OLM has installed it again, and its CRDs and \
+                      custom resources stay";
+        if subscribed.installed.is_some() {
+            return format!("wait for the upgrade to end; if it has failed, delete the CSV {csv}");
+        }
+        let in_view = self.problem.candidates.in_view_of(subscribed);
+        if !in_view
+            .iter()
+            .any(|(_, listing)| listing.entry.name().as_str() == csv)
+        {
+            return format!("delete the CSV {csv}; {effect}");
+        }
+        format!(
+            "give the Subscription {name} the `startingCSV` {csv}, so that no upgrade is skipped, \
+             and then delete that CSV; {effect}"
+        )
+    }
+
+    /// There is at least one.
+    fn general_advice(&self) -> Vec<String> {
+        if let Some((requirer, need)) = self.unmet {
+            return self.for_unmet(requirer, need);
+        }
+        if !self.providers.is_empty() {
+            let providers = list(&self.providers, "and");
+            return vec![format!("keep only one of {providers} in this namespace")];
+        }
+        if let Some(&id) = self.without_subscription.first() {
+            let csv = self.csv_name(id);
+            return vec![format!(
+                "delete the CSV {csv}, so that OLM can choose a version that fits"
+            )];
+        }
+        let mut subscribed = self.subscribed();
+        let dependency =
+            subscribed.find(|each| self.contested.contains(&&each.subscription.package));
+        vec![match dependency {
+            Some(dependency) if self.subscriptions.len() > 1 => format!(
+                "{}, so that OLM subscribes to a version that fits{}",
+                self.removal_of(dependency),
+                match dependency.installed {
+                    Some(_) => "; if it has upgrades to come, approve those first",
+                    None => "",
+                }
+            ),
+            _ => self.last_resort(),
+        }]
+    }
+
+    fn removal_of(&self, subscribed: &Subscribed) -> String {
+        let name = &subscribed.subscription.name;
+        let Some(position) = subscribed.installed else {
+            return format!("delete the Subscription {name}");
         };
-    };
-    let in_view = problem.candidates.in_view_of(subscribed);
-    let (Some(csv), Some((_, head))) = (&subscription.starting_csv, in_view.first()) else {
-        let default = &package.default_channel;
-        let mut channels = vec![format!("{default} (the default)")];
-        channels.extend(
-            package
-                .channels
-                .keys()
-                .rev()
-                .filter(|name| *name != default)
-                .cloned(),
-        );
-        return format!("choose the channel {}", list(&channels, "or"));
-    };
-    let mut channels = Vec::new();
-    for (name, channel) in &package.channels {
-        if channel.entries.contains_key(csv) {
-            channels.push(name);
+        let csv = self.csv_name(self.problem.candidates.installed(position));
+        format!("delete the Subscription {name} and its CSV {csv}")
+    }
+
+    /// What frees the rest of the namespace.
+    fn last_resort(&self) -> String {
+        let mut removals: Vec<String> = self
+            .subscribed()
+            .map(|each| self.removal_of(each))
+            .collect();
+        for &id in &self.without_subscription {
+            removals.push(format!("delete the CSV {}", self.csv_name(id)));
         }
+        format!(
+            "{}, so that the rest of the namespace can go on",
+            list(&removals, "or")
+        )
     }
-    if !channels.is_empty() {
-        return format!(
-            "choose the channel {}, which has that CSV",
-            list(&channels, "or")
-        );
-    }
-    let names: Vec<&str> = in_view
-        .iter()
-        .map(|(_, listing)| listing.entry.name().as_str())
-        .collect();
-    format!(
-        "name one of its entries, such as {}; or remove the `startingCSV`, to install {}",
-        closest(csv.as_str(), names.iter().copied()).unwrap_or(names[names.len() - 1]),
-        head.entry.name()
-    )
-}
 
-/// The closest name, or else those that have the wanted one in them.
-fn similar<'k>(wanted: &str, known: impl Iterator<Item = &'k str>) -> Option<String> {
-    let mut known: Vec<&str> = known.collect();
-    if let Some(name) = closest(wanted, known.iter().copied()) {
-        return Some(name.to_owned());
-    }
-    known.retain(|name| name.contains(wanted) || wanted.contains(name));
-    if known.is_empty() {
-        return None;
-    }
-    Some(list(&known, "and"))
-}
-
-/// Two wishes for one package, which is the conflict that users meet most.
-fn for_one_package_twice(problem: &Problem<'_, '_>, conflict: &Conflict<'_>) -> Option<String> {
-    if conflict.has_requirement || !conflict.providers.is_empty() {
-        return None;
-    }
-    let subscription = |position: usize| &problem.subscriptions[position].subscription.name;
-    let csv = |id: CandidateId| &problem.candidates[id].meta.csv_name;
-    match (
-        &conflict.subscriptions[..],
-        &conflict.without_subscription[..],
-    ) {
-        (&[first, second], []) => Some(format!(
-            "delete one of the Subscriptions {} and {}",
-            subscription(first),
-            subscription(second)
-        )),
-        (&[position], &[id]) => Some(format!(
-            "delete the CSV {}, so that the Subscription {} installs the operator anew; \
-             its CRDs and custom resources stay",
-            csv(id),
-            subscription(position)
-        )),
-        ([], &[first, second]) => Some(format!(
-            "wait for the upgrade between them to end, or delete the CSV {} or {}",
-            csv(first),
-            csv(second)
-        )),
-        _ => None,
-    }
-}
-
-fn general_advice(problem: &Problem<'_, '_>, conflict: &Conflict<'_>) -> String {
-    if let Some((requirer, need)) = conflict.unmet {
-        return for_unmet(problem, requirer, need);
-    }
-    if !conflict.providers.is_empty() {
-        let providers = list(&conflict.providers, "and");
-        return format!("keep only one of {providers} in this namespace");
-    }
-    if let Some(&id) = conflict.without_subscription.first() {
-        let csv = &problem.candidates[id].meta.csv_name;
-        return format!("delete the CSV {csv}, so that OLM is free to choose a version that fits");
-    }
-    let mut installed = Vec::new();
-    let mut new = Vec::new();
-    for &position in &conflict.subscriptions {
-        let subscribed = &problem.subscriptions[position];
-        match subscribed.installed {
-            Some(_) => installed.push(&subscribed.subscription.name),
-            None => new.push(&subscribed.subscription.name),
+    fn for_unmet(&self, requirer: CandidateId, need: NeedId) -> Vec<String> {
+        let problem = self.problem;
+        if let Some(&id) = problem.needs[need].skipped.first() {
+            let csv = self.csv_name(id);
+            return vec![format!(
+                "install {csv} first, with a manual Subscription that has it as its `startingCSV`"
+            )];
         }
-    }
-    match (&installed[..], &new[..]) {
-        ([], [only]) => format!("ask the authors of {only} for a version that can be installed"),
-        ([], _) => format!(
-            "drop one of the Subscriptions {}; for a dependency, OLM makes one of its own",
-            list(&new, "and")
-        ),
-        (_, []) => format!("uninstall {}, and subscribe again", list(&installed, "or")),
-        _ => format!(
-            "bring {} to a version that fits, by upgrading or by uninstalling it, \
-             before you subscribe to {}",
-            list(&installed, "and"),
-            list(&new, "and")
-        ),
-    }
-}
-
-fn for_unmet(problem: &Problem<'_, '_>, requirer: CandidateId, need: &Need) -> String {
-    if let Some(&id) = need.skipped.first() {
-        return format!(
-            "install {} first, with a manual Subscription that has it as its `startingCSV`",
-            problem.candidates[id].meta.csv_name
-        );
-    }
-    let verb = match &need.predicate {
-        Predicate::Package { .. } => "has",
-        _ => "offers",
-    };
-    format!(
-        "add a catalog that {verb} {}; if the cluster has one, or has that operator in this \
-         namespace, give it here too. Otherwise OLM cannot install {}, even if the API exists",
-        need.predicate,
-        operator_name(problem, requirer)
-    )
-}
-
-/// Another channel, or no `startingCSV`, for one of the Subscriptions.
-fn change_that_works(
-    problem: &Problem<'_, '_>,
-    positions: &[usize],
-    work: &Work,
-) -> Option<String> {
-    for &position in positions {
-        let original = &problem.subscriptions[position];
-        for (changed, description) in changes_to(problem, original).into_iter().take(MAX_TRIALS) {
-            let mut subscriptions = problem.subscriptions.to_vec();
-            subscriptions[position] = changed;
-            let Ok(trial) = Problem::state(problem.candidates, &subscriptions, work) else {
-                continue;
-            };
-            let mut solver = Solver::new(&trial);
-            if solver.is_possible(&solver.all_facts(), work).ok()? {
-                return Some(description);
+        // The others would each be the next explanation.
+        let mut missing = BTreeSet::new();
+        for &other in &problem.involved[&requirer] {
+            if problem.needs[other].met_by.is_empty() {
+                missing.insert(problem.needs[other].predicate.to_string());
             }
         }
-    }
-    None
-}
-
-/// The smaller changes first.
-fn changes_to(problem: &Problem<'_, '_>, original: &Subscribed) -> Vec<(Subscribed, String)> {
-    let name = &original.subscription.name;
-    let mut changes = Vec::new();
-    let mut changed = original.clone();
-    let mut also = "";
-    if original.installed.is_none() && changed.subscription.starting_csv.take().is_some() {
-        let description = format!("remove the `startingCSV` of the Subscription {name}");
-        changes.push((changed.clone(), description));
-        also = " and no `startingCSV`";
-    }
-    let ChannelChoice::Named(current) = &original.subscription.channel else {
-        return changes;
-    };
-    let candidates = problem.candidates;
-    changed.subscription.channel = ChannelChoice::Any;
-    let mut in_view = candidates.in_view_of(&changed);
-    // The channel with the newest head comes first.
-    in_view.sort_by_key(|&(id, _)| std::cmp::Reverse(&candidates[id].meta.version));
-    let mut seen = BTreeSet::from([current.as_str()]);
-    for (_, listing) in in_view {
-        let channel = listing.channel;
-        if seen.insert(channel) {
-            changed.subscription.channel = ChannelChoice::Named(channel.to_owned());
-            let description = format!("give the Subscription {name} the channel {channel}{also}");
-            changes.push((changed.clone(), description));
+        let mut hints = vec![
+            format!(
+                "add a catalog that has {}; if the cluster has one, it must be given here too",
+                list(&Vec::from_iter(missing), "and")
+            ),
+            format!("or {}", self.last_resort()),
+        ];
+        if let Predicate::Api(_) = problem.needs[need].predicate {
+            let note = "a CRD from Helm or from another namespace does not count: OLM looks only \
+                        at catalogs and at this namespace's own CSVs";
+            hints.push(note.to_owned());
         }
+        hints
     }
-    changes
 }

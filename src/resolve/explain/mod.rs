@@ -1,12 +1,15 @@
 //! Says why there is no solution, or why a newer version is not part of it.
 //!
 //! The solver finds a set of facts from which none can be left out. `sentences` puts those into
-//! words, `hints` says what to change, and `held_back` asks the same about one candidate.
+//! words. `hints` says what to change, with the help of `wrong_name` and `trials`. `held_back` asks
+//! the same about one candidate.
 
 mod held_back;
 mod hints;
 mod names;
 mod sentences;
+mod trials;
+mod wrong_name;
 
 pub(super) use held_back::held_back;
 
@@ -27,13 +30,15 @@ pub(super) fn no_solution(
     let Ok(conflict) = solver.minimal_conflict(&[], &solver.all_facts(), work) else {
         return Explanation {
             facts: vec![TOO_ENTANGLED.to_owned()],
-            hint: "resolve fewer Subscriptions at a time, to find those that conflict".to_owned(),
+            hints: vec![
+                "resolve fewer Subscriptions at a time, to find those that conflict".to_owned(),
+            ],
         };
     };
     let facts = facts_among(problem, &conflict);
     Explanation {
         facts: sentences::of(problem, &facts, &[]),
-        hint: hints::for_conflict(problem, &facts, work),
+        hints: hints::for_conflict(problem, &facts, work),
     }
 }
 

@@ -60,6 +60,12 @@ pub(super) fn name(candidates: &Candidates<'_>, ids: &[CandidateId], conjunction
         }
         parts.push(part);
     }
+    // A comma keeps the parts apart where one is a list itself.
+    if count > parts.len()
+        && let [.., last_but_one, _] = &mut parts[..]
+    {
+        last_but_one.push(',');
+    }
     Named {
         text: list(&parts, conjunction),
         is_one: count == 1,

@@ -52,7 +52,7 @@ pub(super) fn of(
             Fact::OneProvider(api, groups) => {
                 let providers = writer.name(&writer.relevant(&groups.concat()), "and");
                 rules.push(format!(
-                    "Only one operator in a namespace may provide the API {api}, and {} all do.",
+                    "Only one operator in a namespace may provide the API {api}. It comes with {}.",
                     providers.text
                 ));
             }
@@ -65,7 +65,11 @@ pub(super) fn of(
     let mut sentences = wishes;
     for (topic, group) in requirements {
         match topic {
-            Topic::Package { required, .. } if group.len() > MAX_RANGES => {
+            Topic::Package {
+                required,
+                can_be_met,
+                ..
+            } if group.len() > MAX_RANGES || (!can_be_met && group.len() > 1) => {
                 sentences.push(writer.many_ranges(required, &group));
             }
             _ => sentences.extend(group.iter().map(|each| writer.requirement(each))),
@@ -263,7 +267,7 @@ impl<'w> Writer<'w> {
 pub(super) fn channel_of(subscribed: &Subscribed) -> String {
     match &subscribed.subscription.channel {
         ChannelChoice::Named(channel) => format!("the channel {channel}"),
-        ChannelChoice::Any | ChannelChoice::Default => "any channel".to_owned(),
+        ChannelChoice::Any | ChannelChoice::Default => "any of its channels".to_owned(),
     }
 }
 
