@@ -8,6 +8,7 @@ mod bundle;
 mod check;
 mod diff;
 mod measure;
+mod resolve;
 
 fn main() {
     // Cargo adds `--bench` to the arguments.
@@ -15,7 +16,7 @@ fn main() {
         .skip(1)
         .find(|each| !each.starts_with("--"));
     let filter = argument.unwrap_or_default();
-    for case in [check::CASES, diff::CASES].concat() {
+    for case in [check::CASES, diff::CASES, resolve::CASES].concat() {
         if case.name.contains(&filter) {
             measure::report(&case);
         }
