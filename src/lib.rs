@@ -12,7 +12,8 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | none | [`Bundle`], [`Loader`], [`Planner`], [`graph`] and [`diff`], with no async runtime and no network code |
+//! | none | [`Bundle`], [`Loader`], [`Planner`], [`Catalog`], [`Resolver`], [`graph`] and [`diff`], with no async runtime and no network code |
+//! | `cel` | requirements that a catalog writes in CEL |
 //! | `check` | `check::Checker`, which predicts failed installs and upgrades |
 //! | `cluster` | `cluster::Cluster`, which submits, approves and applies plans, on kube-rs |
 //! | `oci` | `docker://` sources for the [`Loader`] |

@@ -68,6 +68,10 @@ fn scratch_with_bundles() -> Scratch {
         let bundle = format!("tests/data/cases/deployment-selector-changed/{side}");
         scratch.copy(&bundle, &bundle);
     }
+    let catalog = children("catalog").into_iter().flat_map(children);
+    for file in catalog.chain(children("subscriptions")) {
+        scratch.write(file.to_str().unwrap(), std::fs::read(&file).unwrap());
+    }
     scratch
 }
 
