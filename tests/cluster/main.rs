@@ -6,6 +6,7 @@ mod approve;
 mod approve_fields;
 mod approve_olm;
 mod approve_property;
+mod approve_resolved;
 mod connection;
 mod corpus;
 mod events;

@@ -21,6 +21,7 @@ mod library;
 mod olm_plans;
 mod output;
 mod reading;
+mod resolved_plans;
 mod resolving;
 mod rules;
 mod saved;
