@@ -147,13 +147,19 @@ impl Resolution {
         let mut chosen = Vec::new();
         for (position, &id) in by_package {
             let candidate = &problem.candidates[id];
-            if let Some(listing) = candidate.listing {
-                let mut bundle = Chosen::first_install(problem, candidate, listing);
-                bundle.note_wishers(problem, &grants_by_member[position]);
-                bundle.held_back.clone_from(&members[position].held_back);
-                members[position].chosen = Some(chosen.len());
-                chosen.push(bundle);
+            let Some(listing) = candidate.listing else {
+                continue;
+            };
+            let mut bundle = Chosen::first_install(problem, candidate, listing);
+            bundle.note_wishers(problem, &grants_by_member[position]);
+            // An entry's `skipRange` can hold its own version. OLM then chooses it, and finds that
+            // the Subscription has it already.
+            if bundle.is_upgrade && bundle.replaces.as_ref() == Some(&bundle.csv) {
+                continue;
             }
+            bundle.held_back.clone_from(&members[position].held_back);
+            members[position].chosen = Some(chosen.len());
+            chosen.push(bundle);
         }
         Self {
             planner,

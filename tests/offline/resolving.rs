@@ -84,6 +84,20 @@ fn a_skipped_entry_is_chosen_only_as_a_starting_csv() {
 }
 
 #[test]
+fn an_entry_is_no_upgrade_of_itself() {
+    let mut listing = Listing::default().bundle("a 1.0.0-final", "");
+    let channel = listing
+        .documents
+        .iter_mut()
+        .find(|each| each["schema"] == "olm.channel");
+    channel.unwrap()["entries"][0]["skipRange"] = json!("<1.0.0");
+    let objects = [subscription("a", ""), installed_csv("a 1.0.0-final", "")];
+    resolve(&listing, &objects, "")
+        .exits(0)
+        .says(&["a.v1.0.0-final: stays", "nothing to do"]);
+}
+
+#[test]
 fn a_status_says_which_csv_a_subscription_has() {
     let listing = three_versions();
     let csv = installed_csv("a 1.0.0", "");
