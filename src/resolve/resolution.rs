@@ -12,7 +12,7 @@ use super::search::{Grant, Solution, Wisher};
 use super::solver::Solver;
 use super::work::Work;
 use crate::bundle::{Property, properties};
-use crate::catalog::{CatalogBundle, Content};
+use crate::catalog::{CatalogBundle, Content, Location};
 use crate::finding::Finding;
 use crate::object::{CsvName, PackageName};
 use crate::plan::{Approval, Planner};
@@ -61,6 +61,9 @@ pub struct Chosen {
     pub held_back: Option<HeldBack>,
     #[serde(skip)]
     pub(crate) bundle: Arc<CatalogBundle>,
+    /// Where the channel lists it.
+    #[serde(skip)]
+    pub(crate) location: Location,
     /// The bundle that it upgrades, if its catalog still has that.
     #[serde(skip)]
     pub(crate) replaced_bundle: Option<Arc<CatalogBundle>>,
@@ -203,6 +206,7 @@ impl Chosen {
             is_subscription_new: true,
             held_back: None,
             bundle: listing.entry.bundle.clone(),
+            location: listing.entry.location.clone(),
             replaced_bundle: None,
             properties: properties::sort_and_dedup(candidate.served_properties()),
         }

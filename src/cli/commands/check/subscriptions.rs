@@ -103,7 +103,6 @@ fn not_checked(chosen: &Chosen, cause: &str) -> Finding {
     let hint = "give that bundle, or the plan that installed it";
     let finding = Finding::new(Code::UpgradeNotChecked, message, hint);
     chosen
-        .bundle
         .location
         .locate(finding.with_setting(Setting::Installed))
 }
