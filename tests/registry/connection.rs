@@ -1,5 +1,8 @@
 //! The way to a registry: proxies, keys of logins, `certs.d`, challenges and refusals.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
@@ -89,6 +92,39 @@ fn a_token_service_and_a_redirect_each_get_their_own_proxy() {
         expected()
     );
     assert_eq!(tunnel.take_hosts(), ["storage.test", "tokens.test"]);
+}
+
+#[test]
+fn a_challenge_from_behind_a_redirect_gets_no_login() {
+    let logins_seen = Arc::new(AtomicUsize::new(0));
+    let serve = |answer: Box<dyn Fn(&str) -> Response + Send + Sync>| {
+        let logins_seen = logins_seen.clone();
+        proxy::serve(move |request| {
+            if !header(request, "authorization").is_empty() {
+                logins_seen.fetch_add(1, Ordering::SeqCst);
+            }
+            Some(answer(&request.path))
+        })
+    };
+    let tokens = serve(Box::new(|_| Response::new(200, r#"{"token":"granted"}"#)));
+    for challenge in [
+        format!(r#"Bearer realm="http://{tokens}/""#),
+        "Basic".to_owned(),
+    ] {
+        let other = serve(Box::new(move |_| {
+            with_header(401, "www-authenticate", challenge.clone())
+        }));
+        let location = format!("http://{other}");
+        let front = serve(Box::new(move |path| {
+            with_header(307, "location", format!("{location}{path}?key={SECRET}"))
+        }));
+        let scratch = Scratch::new();
+        let auth_file = scratch.write("auth.json", stored_login(&front, LOGIN).to_string());
+        let arguments = format!("--plain-http docker://{front}/vault:v1");
+        pull(&arguments, &[("REGISTRY_AUTH_FILE", &auth_file)])
+            .refuses(&[&format!("redirects to http://{other}"), "401"]);
+    }
+    assert_eq!(logins_seen.load(Ordering::SeqCst), 0);
 }
 
 #[test]

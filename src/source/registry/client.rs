@@ -10,7 +10,7 @@ use std::time::Duration;
 use http::{Response, Uri};
 use ureq::{Agent, Body, Proxy};
 
-use super::response::{Failure, header, transport_failure};
+use super::response::{Failure, describe, header, transport_failure};
 use super::{Reference, Scheme, TIMEOUT, certificates, registry_failed};
 use crate::finding::Error;
 use crate::proxy::{InvalidProxy, Proxies};
@@ -67,7 +67,8 @@ impl<'c> Client<'c> {
         self.has_got_an_answer.get()
     }
 
-    /// Follows redirects. The authorization goes only to the scheme, host and port of `get.url`.
+    /// Follows redirects. The authorization goes only to the scheme, host and port of `get.url`,
+    /// and only a challenge from there is returned.
     pub fn get(&self, get: &Get<'_>) -> Result<Response<Body>, Failure> {
         let first = self.parse_url(get.url)?;
         let mut url = first.clone();
@@ -91,10 +92,38 @@ impl<'c> Client<'c> {
                 Some(location) if response.status().is_redirection() => {
                     url = self.parse_url(&resolve(&url, location))?;
                 }
+                _ if is_refusal(&response) && origin(&url) != origin(&first) => {
+                    return Err(self.refused_elsewhere(&first, &url, response));
+                }
                 _ => return Ok(response),
             }
         }
         Err(self.failure(ureq::Error::TooManyRedirects))
+    }
+
+    /// Answering this challenge would give the login to a token service that another host names,
+    /// or send it without TLS to a registry that has just asked for TLS.
+    fn refused_elsewhere(&self, first: &Uri, url: &Uri, mut response: Response<Body>) -> Failure {
+        let scheme = url.scheme_str().unwrap_or_default();
+        // The rest of the URL can hold a password or a signature.
+        let mut host = url.host().unwrap_or_default().to_owned();
+        if let Some(port) = url.port() {
+            host = format!("{host}:{port}");
+        }
+        let message = format!(
+            "the registry redirects to {scheme}://{host}, which answered {}; \
+             no login follows a redirect",
+            describe(&mut response)
+        );
+        let asks_for_tls = url.host() == first.host() && url.scheme() != first.scheme();
+        let hint = if asks_for_tls && scheme == "https" {
+            "do not use plain HTTP for all registries; give only those without TLS \
+             `insecure = true` in registries.conf"
+        } else {
+            "if that host is a registry, name it in the image or as a mirror; otherwise tell \
+             whoever runs the registry"
+        };
+        Failure::Permanent(registry_failed(self.label, message, hint).into())
     }
 
     pub fn post_form(&self, url: &str, form: &[(&str, &str)]) -> Result<Response<Body>, Failure> {
@@ -131,6 +160,10 @@ impl<'c> Client<'c> {
     fn failure(&self, error: ureq::Error) -> Failure {
         transport_failure(self.label, error)
     }
+}
+
+fn is_refusal(response: &Response<Body>) -> bool {
+    matches!(response.status().as_u16(), 401 | 403)
 }
 
 fn origin(url: &Uri) -> String {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use ureq::Body;
-use ureq::http::Response;
+use ureq::http::{Response, StatusCode};
 
 use super::registry_failed;
 use crate::finding::{Error, Setting};
@@ -70,10 +70,7 @@ pub(super) fn read_body(
 fn refusal(label: &str, mut response: Response<Body>) -> Failure {
     let status = response.status();
     let reason = read_reason(&mut response);
-    let answer = match &reason {
-        Some(reason) => format!("{status} ({reason})"),
-        None => status.to_string(),
-    };
+    let answer = with_reason(status, reason.as_deref());
     match status.as_u16() {
         401 | 403 => {
             let headers = response.headers().get_all("www-authenticate").iter();
@@ -94,6 +91,19 @@ fn refusal(label: &str, mut response: Response<Body>) -> Failure {
             let finding = registry_failed(label, message, hint).with_setting(Setting::PlainHttp);
             Failure::Permanent(finding.into())
         }
+    }
+}
+
+/// The status of a refusal, and the server's own words.
+pub(super) fn describe(response: &mut Response<Body>) -> String {
+    let reason = read_reason(response);
+    with_reason(response.status(), reason.as_deref())
+}
+
+fn with_reason(status: StatusCode, reason: Option<&str>) -> String {
+    match reason {
+        Some(reason) => format!("{status} ({reason})"),
+        None => status.to_string(),
     }
 }
 
