@@ -125,3 +125,16 @@ fn a_plan_with_several_catalogs_and_contents_is_submitted_whole_and_applied_by_o
         .get("/apis/rbac.authorization.k8s.io/v1/clusterroles/reader");
     assert_eq!(role["rules"][0]["verbs"], json!(["list"]));
 }
+
+#[test]
+fn apply_puts_no_subscription_beside_its_csv() {
+    let space = space!("beside");
+    let dependency = Listed::new(space.draft("1.0.0")).dependency();
+    let exported = OlmPlan::new("beside", &[&dependency]).write(&space.scratch, "exported.json");
+    space.writes_nothing(|| {
+        space.run(&format!("apply {exported}")).exits(2).says(&[
+            "Subscription/beside-stable-community-olm",
+            "submit the plan",
+        ])
+    });
+}

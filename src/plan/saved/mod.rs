@@ -25,7 +25,7 @@ use serde_json::Value;
 use super::document::{CONFLICTED, FINGERPRINT, SHARED};
 use super::{Approval, Origin, Plan, Step, Target, repeats, sharing, stages};
 use crate::finding::{Code, Error, Finding, Place, Severity};
-use crate::object::{Fields, ObjectId, path};
+use crate::object::{Fields, ObjectId, kinds, path};
 use crate::yaml::json;
 use course::RunOrder;
 use entry::{Entry, Reader};
@@ -218,6 +218,10 @@ pub(super) fn refuse_what_only_olm_runs(plan: &Plan) -> Result<(), Error> {
         let has_release = step.holders.iter().any(|each| plan.release(each).is_some());
         let cause = if step.handling.copies_pull_secret {
             "copies a pull secret from OLM's namespace, which only OLM can do"
+        } else if subscribes_to_own_package(step, plan) {
+            // Only OLM ties such a Subscription to its CSV, through the InstallPlan that made both.
+            "would put a Subscription beside a CSV that OLM has not installed, \
+             which stops every Subscription in the namespace"
         } else if !has_release {
             "belongs to none of the plan's CSVs, so no package would hold its object"
         } else {
@@ -230,6 +234,14 @@ pub(super) fn refuse_what_only_olm_runs(plan: &Plan) -> Result<(), Error> {
             .into());
     }
     Ok(())
+}
+
+fn subscribes_to_own_package(step: &Step, plan: &Plan) -> bool {
+    if !step.object().is(kinds::OLM, "Subscription") {
+        return false;
+    }
+    let package = step.manifest()["spec"]["name"].text();
+    plan.release(&package.into()).is_some()
 }
 
 pub(super) fn invalid(place: &Place, message: impl Into<String>) -> Error {
