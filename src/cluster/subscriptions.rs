@@ -7,13 +7,42 @@ use serde_json::Value;
 
 use crate::cluster::api::Api;
 use crate::cluster::{Error, ErrorKind};
-use crate::object::{CsvName, Fields};
+use crate::object::{CsvName, Fields, kinds};
 use crate::plan::{Plan, Release};
+
+/// The annotation in which OLM names the InstallPlan that has created a Subscription.
+const GENERATED_BY: &str = "olm.generated-by";
 
 /// Fails if a Subscription manages one of the plan's packages. Returns a warning if it cannot tell.
 pub(super) async fn refuse_managed_package(
     api: &Api,
     plan: &Plan,
+) -> Result<Option<String>, Error> {
+    refuse(api, plan, |_| true).await
+}
+
+/// Like [`refuse_managed_package`], but passes over the Subscriptions that OLM has created by
+/// running this plan.
+pub(super) async fn refuse_package_managed_by_others(
+    api: &Api,
+    plan: &Plan,
+) -> Result<Option<String>, Error> {
+    let name = plan.name();
+    refuse(api, plan, |subscription| {
+        subscription["metadata"]["annotations"][GENERATED_BY] != name
+    })
+    .await
+}
+
+pub(super) fn has_subscription_step(plan: &Plan) -> bool {
+    let mut steps = plan.steps().iter();
+    steps.any(|step| step.object().is(kinds::OLM, "Subscription"))
+}
+
+async fn refuse(
+    api: &Api,
+    plan: &Plan,
+    counts: impl Fn(&Value) -> bool,
 ) -> Result<Option<String>, Error> {
     // A plan that only removes puts no CSV beside a Subscription.
     if plan.releases.is_empty() {
@@ -38,7 +67,7 @@ pub(super) async fn refuse_managed_package(
     let mut warning = None;
     for release in &plan.releases {
         for subscription in &subscriptions {
-            if manages(subscription, release) {
+            if counts(subscription) && manages(subscription, release) {
                 return Err(managed(subscription, namespace));
             }
         }

@@ -1,9 +1,12 @@
 //! What `approve` and `submit` make of the fields that no fingerprint covers, and of Subscriptions.
 
+use std::sync::Once;
+
 use serde_json::{Value, json};
 
-use crate::server::{CRDS, Space, space};
+use crate::server::{CRDS, Server, Space, space};
 use crate::support::draft::{Draft, crd, object};
+use crate::support::olm_plan::{Listed, OlmPlan};
 use crate::support::tools::eventually;
 
 const NAME: &str = "install-x7k2p";
@@ -218,19 +221,55 @@ fn a_plan_that_olm_made_is_never_to_be_retried() {
     }
 }
 
+fn define_subscriptions(server: &Server) {
+    static DEFINED: Once = Once::new();
+    DEFINED.call_once(|| {
+        let definition = server.get(&format!("{CRDS}/subscriptions.operators.coreos.com"));
+        if definition.is_null() {
+            server.define_open(
+                "operators.coreos.com",
+                "v1alpha1",
+                "Subscription",
+                "Namespaced",
+            );
+        }
+    });
+}
+
+#[test]
+fn a_plans_own_subscription_only_keeps_it_from_running_again() {
+    let space = space!("own");
+    define_subscriptions(space.server);
+    let dependency = Listed::new(space.draft("1.0.0")).dependency();
+    let exported = OlmPlan::new("own", &[&dependency]).write(&space.scratch, "exported.json");
+    let submit = format!("submit {exported}");
+    space.run(&submit).exits(0);
+    let (plan, resource) = space.only_plan();
+
+    let annotations = json!({"olm.generated-by": plan["metadata"]["name"]});
+    let subscription = json!({
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "Subscription",
+        "metadata": {"name": "own-stable-community-olm", "annotations": annotations},
+        "spec": {"name": "own", "source": "community", "sourceNamespace": "olm"},
+    });
+    let subscriptions = "/apis/operators.coreos.com/v1alpha1/namespaces/own/subscriptions";
+    space.server.create(subscriptions, &subscription);
+    eventually("discovery has the kind", || {
+        space.run_with("submit --dry-run", &dependency.draft).code == 1
+    });
+    space.writes_nothing(|| space.run(&submit).exits(0));
+
+    space.server.delete(&space.path(&resource));
+    let refusal = ["Subscription own-stable-community-olm"];
+    space.writes_nothing(|| space.run(&submit).exits(1).says(&refusal));
+}
+
 #[test]
 fn submit_and_apply_leave_a_subscribed_package_to_olm() {
     let space = space!("subscribed");
     let server = space.server;
-    let definition = server.get(&format!("{CRDS}/subscriptions.operators.coreos.com"));
-    if definition.is_null() {
-        server.define_open(
-            "operators.coreos.com",
-            "v1alpha1",
-            "Subscription",
-            "Namespaced",
-        );
-    }
+    define_subscriptions(server);
     space.run_with("apply", &space.draft("0.9.0")).exits(0);
     let subscriptions = "/apis/operators.coreos.com/v1alpha1/namespaces/subscribed/subscriptions";
     let subscription = json!({

@@ -105,7 +105,8 @@ impl Cluster {
             options,
             may_replace: self.retry,
         };
-        let subscription_warning = subscriptions::refuse_managed_package(&api, plan).await?;
+        let subscription_warning =
+            subscriptions::refuse_package_managed_by_others(&api, plan).await?;
         let mut submission = api.until_no_conflict(|| submitter.attempt()).await?;
         if submission.state != SubmitState::Complete {
             let warning = checks::operator_group_warning(&api, plan.namespace()).await;
@@ -212,6 +213,10 @@ impl Submitter<'_> {
 
     /// Does all that must come before OLM sees the steps. Returns what to report once it does.
     async fn prepare(&self, state: SubmitState) -> Result<Submission, Error> {
+        // A Subscription from an earlier run of this plan may have upgraded its package since.
+        if subscriptions::has_subscription_step(self.plan) {
+            subscriptions::refuse_managed_package(self.api, self.plan).await?;
+        }
         checks::refuse_csv_with_other_content(self.api, self.plan).await?;
         let mut warnings = Vec::new();
         for config_map in &self.documents.config_maps {
