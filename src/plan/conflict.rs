@@ -239,6 +239,11 @@ impl Resolution {
             step.holders = packages_in_plan(&sharers);
             // The first holder is the package of `resolving`, and stays first.
             step.holders[1..].sort();
+            for claim in &sharers {
+                if !claim.steps.is_empty() && claim.content != first_in_plan.content {
+                    step.respelled_by.push(claim.holder.package.clone());
+                }
+            }
             step.losers = packages_in_plan(&losers);
             step.losers.sort();
             if first_in_plan.content == Content::GeneratedAccount && sharers.len() > 1 {

@@ -37,6 +37,18 @@ pub(super) fn to_record(step: &Step) -> Option<Value> {
     Some(json!({"holders": step.holders, "losers": step.losers}))
 }
 
+/// Like [`to_record`], as the first release wrote it. That took another spelling of an object for
+/// other content.
+pub(super) fn to_record_of_first_release(step: &Step) -> Option<Value> {
+    let mut as_then = step.clone();
+    as_then
+        .holders
+        .retain(|each| !step.respelled_by.contains(each));
+    as_then.losers.extend_from_slice(&step.respelled_by);
+    as_then.losers.sort();
+    to_record(&as_then)
+}
+
 /// The key of a step's record in a saved plan. The steps of one object must be side by side.
 pub(super) fn record_key(steps: &[Step], position: usize) -> String {
     let step = &steps[position];

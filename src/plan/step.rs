@@ -76,6 +76,8 @@ pub struct Step {
     /// The packages that want this content. There is at least one, and the first is that of
     /// `resolving`.
     pub(crate) holders: Vec<PackageName>,
+    /// The holders that spell the object in another way. Only a plan of bundles knows them.
+    pub(super) respelled_by: Vec<PackageName>,
     /// The packages of the plan that wanted other content, and lost.
     pub(crate) losers: Vec<PackageName>,
     /// Whether OLM would build this same step from the bundle's ConfigMap.
@@ -106,6 +108,7 @@ impl Step {
             body: Arc::new(body),
             place,
             holders: vec![owner.package.clone()],
+            respelled_by: Vec::new(),
             losers: Vec::new(),
             rebuildable: false,
             redacted: false,
@@ -203,6 +206,7 @@ impl Step {
     pub(super) fn claimed_by(&self, package: &PackageName, csv: &CsvName) -> Self {
         let mut step = self.clone();
         step.holders = vec![package.clone()];
+        step.respelled_by = Vec::new();
         step.losers = Vec::new();
         step.resolving = csv.clone();
         step

@@ -42,7 +42,10 @@ impl Plan {
             return None;
         }
         for (ours, theirs) in self.steps.iter().zip(&expected.steps) {
-            if sharing::to_record(ours) != sharing::to_record(theirs) {
+            let stored = sharing::to_record(theirs);
+            if stored != sharing::to_record(ours)
+                && stored != sharing::to_record_of_first_release(ours)
+            {
                 return Some(format!("other packages claim {}", ours.object()));
             }
         }

@@ -172,3 +172,19 @@ fn a_saved_plan_that_asks_for_more_than_its_steps_is_written_again() {
         assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
     }
 }
+
+#[test]
+fn the_first_releases_loser_may_be_a_holder_that_only_spells_the_object_differently() {
+    for (fields, exit_code) in [("data: {a: b}, binaryData: null", 0), ("data: {a: b}", 1)] {
+        let scratch = Scratch::new();
+        let a = Draft::new("a", "1.0.0").ships("ConfigMap", "common", "data: {a: b}");
+        let b = Draft::new("b", "1.0.0").ships("ConfigMap", "common", fields);
+        let sources = format!("{} {}", a.write(&scratch, "a"), b.write(&scratch, "b"));
+        let path = snapshot_of(&scratch, &sources);
+        let text = std::fs::read_to_string(&path).unwrap();
+        let as_then = text.replace("    - b\n    losers: []\n", "    losers:\n    - b\n");
+        assert_ne!(as_then, text);
+        scratch.write("snapshot.yaml", as_then);
+        run(&format!("verify {sources} --snapshot {path}")).exits(exit_code);
+    }
+}
