@@ -89,6 +89,10 @@ impl Claim<'_> {
         let ([ours], [theirs]) = (&self.steps[..], &first.steps[..]) else {
             return false;
         };
+        // Each such step creates an object of its own.
+        if handling::has_generated_name(ours) {
+            return false;
+        }
         // A step that joins another is not hashed, so its catalog must follow from a step that is.
         let implied = self.release.map_or(theirs, |release| &release.csv);
         if ours.source != implied.source {

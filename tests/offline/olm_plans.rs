@@ -6,7 +6,7 @@ use installplan::{Loader, Plan, StepForm};
 use serde_json::{Value, json};
 
 use crate::support::draft::{Draft, depending, object};
-use crate::support::olm_plan::{Listed, OlmPlan, overlapping_pair};
+use crate::support::olm_plan::{Listed, OlmPlan, catalog_options, overlapping_pair};
 use crate::support::{Scratch, run};
 
 fn read(bundles: &[&Listed]) -> Plan {
@@ -279,5 +279,20 @@ fn joined_names_of_catalogs_are_still_one_catalog() {
     let [a, b] = ["a", "b"].map(|package| listed(package).in_catalog("blue,red"));
     let plan = read(&[&a, &b]);
     assert!(plan.to_snapshot().starts_with("apiVersion: installplan/v1"));
+    assert_survives_storing(&plan);
+}
+
+#[test]
+fn each_bundles_object_with_a_generated_name_has_a_step() {
+    let generated =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"generateName": "note-"}});
+    let [a, b] =
+        ["a", "b"].map(|package| Listed::new(Draft::new(package, "1.0.0").with(generated.clone())));
+    let scratch = Scratch::new();
+    let options = catalog_options(&scratch, "operators", &[&a, &b]);
+    let snapshot = scratch.path("snapshot.yaml");
+    run(&format!("verify {options} --snapshot {snapshot} --update")).exits(0);
+    let plan = Loader::new().plans(snapshot).unwrap().remove(0);
+    assert_eq!(steps_named(&plan, "ConfigMap").len(), 2);
     assert_survives_storing(&plan);
 }

@@ -77,7 +77,7 @@ fn is_marked_with_its_csv(step: &Step) -> bool {
 }
 
 /// Each step for such a manifest creates one more object.
-fn has_generated_name(step: &Step) -> bool {
+pub(in crate::plan) fn has_generated_name(step: &Step) -> bool {
     step.body.metadata("name").text().is_empty()
 }
 
