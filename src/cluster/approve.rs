@@ -93,8 +93,7 @@ async fn attempt(
     }
     refuse_wrong_phase(name, &live)?;
     if let Some(objection) = objections::first(api, &live, &steps, expected.plan).await? {
-        let hint = "have the plan made again, and find out who edited it; if it is as OLM made \
-                    it, export it, review that file and approve against it";
+        let hint = hint_for_objection(&steps.reading.plan, expected);
         return Err(not_approved(name, &objection, hint));
     }
     if let Some(reviewed) = expected.plan {
@@ -111,6 +110,18 @@ async fn attempt(
     });
     api.merge(&install_plans.collection, name, &patch).await?;
     Ok(Review::Approved)
+}
+
+fn hint_for_objection(actual: &Plan, expected: Expected<'_>) -> &'static str {
+    // OLM repeats a step whenever two bundles have an equal object, so nobody need have edited it.
+    let mut steps = actual.steps().iter();
+    let has_repeats = steps.any(|step| !step.handling.repeated_for.is_empty());
+    if has_repeats && expected.plan.is_none() {
+        return "a fingerprint does not say which bundles share an object: approve against the \
+                reviewed snapshot or plan instead";
+    }
+    "have the plan made again, and find out who edited it; if it is as OLM made it, export it, \
+     review that file and approve against it"
 }
 
 /// An approval decides something only in the phase `RequiresApproval`.

@@ -138,3 +138,22 @@ fn apply_puts_no_subscription_beside_its_csv() {
         ])
     });
 }
+
+#[test]
+fn a_shared_object_needs_the_snapshot_and_not_only_its_fingerprint() {
+    let space = space!("sharing");
+    let [shop, db] = overlapping_pair();
+    let genuine = OlmPlan::new("sharing", &[&shop, &db]);
+    store(&space, &genuine);
+    let plan = genuine.read().unwrap();
+    let approve = "approve install-abcde";
+    space
+        .run(&format!("{approve} --fingerprint {}", plan.fingerprint()))
+        .exits(1)
+        .says(&["the reviewed snapshot"])
+        .never_says("edited");
+    let snapshot = space.scratch.write("snapshot.yaml", plan.to_snapshot());
+    space
+        .run(&format!("{approve} --expect {snapshot}"))
+        .exits(0);
+}
