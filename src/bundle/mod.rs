@@ -237,6 +237,18 @@ impl Bundle {
         items.map(|(key, item)| (key, item.file.bytes()))
     }
 
+    /// What findings call the bundle and each of its files.
+    pub(crate) fn file_labels(&self) -> impl Iterator<Item = &str> {
+        let data = &self.0.data;
+        let annotations = data.annotations.place.iter().map(|place| &place.file);
+        let files = data
+            .items
+            .values()
+            .map(|item| &item.file)
+            .chain(annotations);
+        files.map(|file| file.label.as_str()).chain([self.label()])
+    }
+
     /// What messages call the bundle: the path or image that it was read from.
     pub(crate) fn label(&self) -> &str {
         &self.0.data.label

@@ -15,6 +15,7 @@ mod inputs;
 mod queue;
 mod reader;
 mod render;
+mod reported;
 mod subscribing;
 mod terminal;
 

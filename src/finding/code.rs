@@ -63,6 +63,12 @@ impl Code {
         self.row().topic
     }
 
+    /// Whether its findings come from comparing two versions.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_about_upgrade(self) -> bool {
+        self.topic() == "Upgrades"
+    }
+
     /// The options that the last sentence of the explanation is about.
     #[cfg(feature = "cli")]
     pub(crate) fn settings(self) -> &'static [Setting] {

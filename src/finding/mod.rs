@@ -120,6 +120,11 @@ impl Finding {
         self
     }
 
+    /// What findings are sorted by.
+    pub(crate) fn place_and_cause(&self) -> (Option<&str>, Option<usize>, Code, &str) {
+        (self.file.as_deref(), self.line, self.code, &self.message)
+    }
+
     /// Whether the severity is [`Severity::Error`].
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
@@ -143,8 +148,6 @@ impl fmt::Display for Finding {
 
 /// Sorts by place, and drops repeats.
 pub(crate) fn sort_and_dedup(findings: &mut Vec<Finding>) {
-    findings.sort_by(|a, b| {
-        (&a.file, a.line, a.code, &a.message).cmp(&(&b.file, b.line, b.code, &b.message))
-    });
+    findings.sort_by(|a, b| a.place_and_cause().cmp(&b.place_and_cause()));
     findings.dedup();
 }

@@ -1,7 +1,10 @@
 //! The commands and their options. The comments here are the text of `--help`.
 
+mod check;
 #[cfg(feature = "cluster")]
 pub(super) mod cluster;
+mod reporting;
+mod rules;
 mod shared;
 mod values;
 
@@ -9,15 +12,17 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+pub(super) use check::{Check, Graph, GraphFormat};
 #[cfg(feature = "cluster")]
 pub(super) use cluster::Connection;
+pub(super) use reporting::{CheckFormat, Denied, Reporting};
+pub(super) use rules::Rules;
 #[cfg(not(feature = "cluster"))]
 pub(super) use shared::Connection;
 pub(super) use shared::{Each, LivePlans, Planning, Reading, Shard, Steps, Subscribing};
 
 use crate::Code;
-use crate::check::KubeVersion;
-use values::{denied, parsed};
+use values::parsed;
 
 const AFTER_HELP: &str = "\
 A BUNDLE is a directory with manifests/ and metadata/, a tar or tar.gz of one, an OCI layout or \
@@ -253,50 +258,6 @@ pub(super) struct ConfigMap {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum CheckFormat {
-    Text,
-    Json,
-    Sarif,
-    /// Workflow commands, which annotate a pull request
-    Github,
-}
-
-/// What `--deny` makes an error.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Denied {
-    Warnings,
-    Code(Code),
-}
-
-#[derive(Args)]
-pub(super) struct Check {
-    /// Check the upgrade from this bundle, saved plan or live:NAME; each is an upgrade of its own
-    #[arg(long, value_name = "OLD", conflicts_with = "catalog")]
-    pub from: Vec<PathBuf>,
-    /// With --each, also check each bundle against the one that it replaces
-    #[arg(long, requires = "each")]
-    pub upgrades: bool,
-    /// The Kubernetes release whose removed APIs count as errors
-    #[arg(long, value_name = "VERSION", default_value_t, value_parser = parsed::<KubeVersion>)]
-    pub kube_version: KubeVersion,
-    /// Do not report this code
-    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parsed::<Code>)]
-    pub allow: Vec<Code>,
-    /// Make this code an error; `warnings` makes all of them errors
-    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = denied)]
-    pub deny: Vec<Denied>,
-    /// The format
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    pub output: CheckFormat,
-    #[command(flatten)]
-    pub bundles: Bundles,
-    #[command(flatten)]
-    pub each: Each,
-    #[command(flatten)]
-    pub connection: Connection,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum DiffFormat {
     Text,
     Json,
@@ -328,24 +289,6 @@ pub(super) struct Diff {
     pub planning: Planning,
     #[command(flatten)]
     pub reading: Reading,
-    #[command(flatten)]
-    pub connection: Connection,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum GraphFormat {
-    Tree,
-    Dot,
-    Mermaid,
-}
-
-#[derive(Args)]
-pub(super) struct Graph {
-    /// The format
-    #[arg(short, long, value_name = "FORMAT", default_value = "tree")]
-    pub output: GraphFormat,
-    #[command(flatten)]
-    pub bundles: Bundles,
     #[command(flatten)]
     pub connection: Connection,
 }

@@ -1,6 +1,6 @@
 //! What bundles are checked against: all that is `--installed`, and each `--from`.
 //!
-//! Only one version of a package can be installed at a time. So [`Earlier::states`] gives several
+//! Only one version of a package can be installed at a time. So [`Earlier::rounds`] gives several
 //! states: the first has the first `--from` of each package, the second has the second, and so on.
 //! Each also has the installed packages that no `--from` takes the place of.
 
@@ -10,16 +10,17 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::as_findings;
-use crate::Planner;
 use crate::bundle::BundleMeta;
 use crate::cli::args::Check;
 use crate::cli::reader::Reader;
+use crate::cli::reported::Checked;
 use crate::cli::{Failure, inputs};
 use crate::finding::{Code, Finding};
 use crate::load::{Input, PlanFilter};
-use crate::object::PackageName;
+use crate::object::{CsvName, PackageName};
 use crate::plan::installed::InstalledPackage;
-use crate::plan::{Holder, InstalledState, Target, stages};
+use crate::plan::{Holder, InstalledState, Release, Target, stages};
+use crate::{Bundle, Planner};
 
 pub(super) struct Earlier {
     /// It has the options, and takes nothing to be installed.
@@ -27,6 +28,8 @@ pub(super) struct Earlier {
     /// Why something could not be read. It went unchecked, so these cannot be allowed.
     pub errors: Vec<Finding>,
     installed: InstalledState,
+    /// The argument that names each installed CSV.
+    installed_sources: BTreeMap<CsvName, PathBuf>,
     from: Vec<OldVersions>,
     /// Whether bundles are taken from a catalog, where most have nothing to do with a `--from`.
     is_catalog: bool,
@@ -41,8 +44,17 @@ pub(super) struct OldVersions {
 
 /// An earlier version of a package, under the name that it had then.
 struct OldVersion<'o> {
+    /// `None` for one that is `--installed`.
+    source: Option<&'o Path>,
     holder: &'o Holder,
     package: &'o InstalledPackage,
+}
+
+/// One state that new versions are checked in.
+pub(super) struct Round<'r> {
+    pub installed: Cow<'r, InstalledState>,
+    /// The installed version of each new package that has one.
+    pub old: BTreeMap<PackageName, Checked>,
 }
 
 impl Earlier {
@@ -58,9 +70,14 @@ impl Earlier {
         }
         let is_from_read = errors.is_empty();
         let mut installed_inputs = Vec::new();
+        let mut installed_sources = BTreeMap::new();
         for source in &planning.installed {
             let filter = PlanFilter::ThoseThatRan;
-            installed_inputs.extend(read_source(source, reader, filter, &mut errors)?);
+            let inputs = read_source(source, reader, filter, &mut errors)?;
+            for csv in inputs.iter().flat_map(csv_names) {
+                installed_sources.insert(csv.clone(), source.clone());
+            }
+            installed_inputs.extend(inputs);
         }
 
         // An upgrade happens where the old version's plan has run.
@@ -73,6 +90,7 @@ impl Earlier {
             planner: planning.bare_planner(&defaults),
             errors,
             installed: InstalledState::default(),
+            installed_sources,
             from: Vec::new(),
             is_catalog: args.each.each,
         };
@@ -159,14 +177,39 @@ impl Earlier {
     }
 
     /// The states that the new versions must each be checked in. There is at least one.
-    pub fn states<'e>(
+    pub fn rounds<'e>(
         &'e self,
         new: &[&'e BundleMeta],
         predecessor: Option<&'e OldVersions>,
-    ) -> impl Iterator<Item = Cow<'e, InstalledState>> + use<'e> {
+    ) -> impl Iterator<Item = Round<'e>> + use<'e> {
         let versions = self.old_versions(new, predecessor);
         let count = versions.values().map(Vec::len).max().unwrap_or(1);
-        (0..count).map(move |round| self.state(&versions, predecessor, round))
+        (0..count).map(move |round| Round {
+            installed: self.state(&versions, predecessor, round),
+            old: self.names_in(&versions, round),
+        })
+    }
+
+    fn names_in(
+        &self,
+        versions: &BTreeMap<&PackageName, Vec<OldVersion<'_>>>,
+        round: usize,
+    ) -> BTreeMap<PackageName, Checked> {
+        let mut names = BTreeMap::new();
+        for (&new_name, old_versions) in versions {
+            let Some(old) = old_versions.get(round).or(old_versions.last()) else {
+                continue;
+            };
+            let Some(steps) = &old.package.steps else {
+                continue;
+            };
+            let installed_source = self.installed_sources.get(steps.release.name());
+            if let Some(source) = old.source.or(installed_source.map(PathBuf::as_path)) {
+                let checked = Checked::new(source.display().to_string(), &steps.release.meta);
+                names.insert(new_name.clone(), checked);
+            }
+        }
+        names
     }
 
     /// For each new package, the earlier versions that it is an upgrade of.
@@ -188,18 +231,23 @@ impl Earlier {
                 };
                 if let Some(new_name) = new_name {
                     from.was_used.store(true, Ordering::Relaxed);
-                    versions
-                        .entry(new_name)
-                        .or_default()
-                        .push(OldVersion { holder, package });
+                    versions.entry(new_name).or_default().push(OldVersion {
+                        source: Some(&from.source),
+                        holder,
+                        package,
+                    });
                 }
             }
         }
         // The version that is really installed is upgraded too.
-        for (name, old) in &mut versions {
+        for name in given {
             let holder = Holder::new(self.namespace(), name);
             if let Some((holder, package)) = self.installed.packages.get_key_value(&holder) {
-                old.push(OldVersion { holder, package });
+                versions.entry(name).or_default().push(OldVersion {
+                    source: None,
+                    holder,
+                    package,
+                });
             }
         }
         versions
@@ -285,5 +333,15 @@ fn target_of(input: &Input) -> Option<&Target> {
     match input {
         Input::Plans(plans) => plans.first().map(|plan| &plan.target),
         Input::Bundles(_) => None,
+    }
+}
+
+fn csv_names(input: &Input) -> Vec<&CsvName> {
+    match input {
+        Input::Bundles(bundles) => bundles.iter().map(Bundle::csv_name).collect(),
+        Input::Plans(plans) => {
+            let releases = plans.iter().flat_map(|plan| &plan.releases);
+            releases.map(Release::name).collect()
+        }
     }
 }

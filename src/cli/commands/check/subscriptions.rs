@@ -1,29 +1,25 @@
 //! Checks the plan that OLM would make for Subscriptions.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::as_findings;
+use super::earlier::Round;
+use super::given::{Subjects, settle};
+use super::{as_findings, is_misuse};
 use crate::catalog::CatalogBundle;
-use crate::check::Checker;
 use crate::cli::args::Check;
 use crate::cli::reader::Reader;
+use crate::cli::reported::{Checked, Omission, Outcome, Reported};
 use crate::cli::{Failure, chosen_bundles, inputs};
 use crate::finding::{Code, Finding, Setting};
-use crate::plan::{Holder, InstalledState};
+use crate::plan::{Holder, InstalledState, Release};
 use crate::{Bundle, Chosen, Error, Planner, Resolution, ResolveError};
-
-#[derive(Default)]
-pub(super) struct Outcome {
-    pub findings: Vec<Finding>,
-    /// What kept the plan from being checked. These cannot be allowed.
-    pub obstacles: Vec<Finding>,
-    /// How many bundles were checked.
-    pub bundles: usize,
-}
 
 pub(super) fn check(args: &Check, reader: &Reader) -> Result<Outcome, Failure> {
     let mut outcome = Outcome::default();
-    match check_resolution(args, reader, &mut outcome) {
+    let mut warnings = Vec::new();
+    match check_resolution(args, reader, &mut warnings, &mut outcome) {
         Ok(()) => {}
         Err(Failure::NoSolution(explanation)) => {
             let error = Error::from(ResolveError::NoSolution(explanation));
@@ -31,23 +27,58 @@ pub(super) fn check(args: &Check, reader: &Reader) -> Result<Outcome, Failure> {
         }
         Err(failure) => outcome.obstacles = as_findings(failure)?,
     }
+    outcome
+        .findings
+        .extend(warnings.into_iter().map(Reported::from));
+    // No solution and a broken catalog are answers. With anything else, OLM may be fine.
+    let answers = [Code::NoSolution, Code::CatalogInvalid];
+    let mut errors = outcome.obstacles.iter().filter(|each| each.is_error());
+    outcome.is_misuse = errors.any(|each| !answers.contains(&each.code));
+    settle(&mut outcome, |finding| is_misuse(args, finding));
     Ok(outcome)
 }
 
-fn check_resolution(args: &Check, reader: &Reader, outcome: &mut Outcome) -> Result<(), Failure> {
+fn check_resolution(
+    args: &Check,
+    reader: &Reader,
+    warnings: &mut Vec<Finding>,
+    outcome: &mut Outcome,
+) -> Result<(), Failure> {
     let options = &args.bundles;
     let defaults = inputs::default_target();
-    let findings = &mut outcome.findings;
     let resolution = options
         .subscribing
-        .resolve(&options.planning, &defaults, reader, findings)?;
+        .resolve(&options.planning, &defaults, reader, warnings)?;
     let listed = resolution.listed_bundles();
     let fetched = chosen_bundles::fetch_unchecked(&listed, &options.folders, &reader.files)?;
     let bundles = crate::finding::all(fetched)?;
-    let planner = with_replaced_bundles(args, reader, &resolution, findings)?;
-    let checker = Checker::new(planner).kube_version(args.kube_version);
-    findings.extend(checker.check_selection(&resolution, &bundles));
-    outcome.bundles = bundles.len();
+    let planner = with_replaced_bundles(args, reader, &resolution, warnings)?;
+    let installed = planner.installed_state()?;
+
+    let mut old = BTreeMap::new();
+    for chosen in resolution.bundles().iter().filter(|each| each.is_upgrade) {
+        match old_release(&planner, &installed, chosen) {
+            Some(release) => {
+                let csv_file = &release.csv.place.file.label;
+                let source = release.bundle.as_ref().map_or(&**csv_file, Bundle::label);
+                old.insert(chosen.package.clone(), Checked::new(source, &release.meta));
+            }
+            None => outcome.omissions.push(Omission::UpgradeWithoutBundle),
+        }
+    }
+    let mut named = Vec::new();
+    for bundle in &bundles {
+        named.push((Checked::new(bundle.label(), bundle.meta()), bundle.clone()));
+    }
+    let round = Round {
+        installed: Cow::Owned(installed),
+        old,
+    };
+    let subjects = Subjects::of_bundles(&named);
+    let checker = args.rules.checker(planner);
+    let findings = checker.check_selection(&resolution, &bundles);
+    subjects.attribute(findings, &round, outcome);
+    outcome.bundles = subjects.all;
     Ok(())
 }
 
@@ -64,7 +95,7 @@ fn with_replaced_bundles(
     let mut upgrades = Vec::new();
     let mut listed = Vec::<Arc<CatalogBundle>>::new();
     for chosen in resolution.bundles() {
-        if !chosen.is_upgrade || has_old_steps(&planner, &installed, chosen) {
+        if !chosen.is_upgrade || old_release(&planner, &installed, chosen).is_some() {
             continue;
         }
         match &chosen.replaced_bundle {
@@ -85,13 +116,15 @@ fn with_replaced_bundles(
     Ok(planner)
 }
 
-fn has_old_steps(planner: &Planner, installed: &InstalledState, chosen: &Chosen) -> bool {
+/// The version that is upgraded, if its steps are known.
+fn old_release<'i>(
+    planner: &Planner,
+    installed: &'i InstalledState,
+    chosen: &Chosen,
+) -> Option<&'i Release> {
     let holder = Holder::new(&planner.options().target.namespace, &chosen.package);
-    let steps = installed
-        .packages
-        .get(&holder)
-        .and_then(|package| package.steps.as_ref());
-    steps.is_some_and(|steps| Some(steps.release.name()) == chosen.replaces.as_ref())
+    let release = &installed.packages.get(&holder)?.steps.as_ref()?.release;
+    (Some(release.name()) == chosen.replaces.as_ref()).then_some(release)
 }
 
 fn not_checked(chosen: &Chosen, cause: &str) -> Finding {

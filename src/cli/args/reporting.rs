@@ -1,0 +1,36 @@
+//! Which findings `check` reports, and how.
+
+use clap::{Args, ValueEnum};
+
+use super::values::{denied, parsed};
+use crate::Code;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(in crate::cli) enum CheckFormat {
+    Text,
+    Json,
+    Sarif,
+    /// Workflow commands, which annotate a pull request
+    Github,
+}
+
+/// What `--deny` makes an error.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::cli) enum Denied {
+    Warnings,
+    Code(Code),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reporting")]
+pub(in crate::cli) struct Reporting {
+    /// Do not report this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parsed::<Code>)]
+    pub allow: Vec<Code>,
+    /// Make this code an error; `warnings` makes all of them errors
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = denied)]
+    pub deny: Vec<Denied>,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    pub output: CheckFormat,
+}

@@ -1,0 +1,245 @@
+//! Checks the bundles or the plan that an argument names, and says whom each finding is about.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::earlier::{Earlier, OldVersions, Round};
+use super::{as_findings, is_misuse};
+use crate::cli::args::Check;
+use crate::cli::reader::Reader;
+use crate::cli::reported::{Checked, Outcome, Reported};
+use crate::cli::{Failure, each, inputs};
+use crate::finding::{Code, Finding};
+use crate::load::{Input, PlanFilter};
+use crate::{Bundle, PackageName, Plan};
+
+pub(super) struct Given<'g> {
+    pub args: &'g Check,
+    pub earlier: &'g Earlier,
+}
+
+/// Checks all arguments as one plan.
+pub(super) fn check_together(args: &Check, reader: &Reader) -> Result<Outcome, Failure> {
+    let sources = &args.bundles.sources;
+    let mut bundles = Vec::new();
+    let mut plan = None;
+    let mut unread = Vec::new();
+    for source in sources {
+        match reader.unchecked_input(source, PlanFilter::All) {
+            Ok(Input::Bundles(found)) => bundles.extend(with_source(source, found)),
+            Ok(Input::Plans(_)) if sources.len() > 1 => {
+                unread.push((source, inputs::plan_is_not_alone(source)));
+            }
+            Ok(Input::Plans(plans)) => match inputs::only_plan(plans, source) {
+                Ok(only) => plan = Some(only),
+                Err(failure) => unread.push((source, failure)),
+            },
+            Err(failure) => unread.push((source, failure)),
+        }
+    }
+
+    let earlier = Earlier::read(args, reader, plan.as_ref().map(|plan| &plan.target))?;
+    let given = Given {
+        args,
+        earlier: &earlier,
+    };
+    let mut outcome = Outcome::default();
+    if let Some(plan) = &plan {
+        given.check_plan(plan, &sources[0], &mut outcome)?;
+    } else if !bundles.is_empty() {
+        given.check_bundles(&bundles, None, &mut outcome);
+    }
+    outcome.obstacles.extend_from_slice(&earlier.errors);
+    if unread.is_empty() {
+        outcome.obstacles.extend(earlier.unused());
+    }
+    for (source, failure) in unread {
+        add_unread(source, failure, &mut outcome)?;
+    }
+    settle(&mut outcome, |finding| is_misuse(args, finding));
+    Ok(outcome)
+}
+
+impl Given<'_> {
+    /// Checks what one path of many holds.
+    pub fn check_input(
+        &self,
+        path: &Path,
+        input: Result<Input, Failure>,
+        predecessor: Option<&OldVersions>,
+    ) -> Result<Outcome, Failure> {
+        let mut outcome = Outcome::default();
+        match input {
+            Ok(Input::Bundles(bundles)) => {
+                self.check_bundles(&with_source(path, bundles), predecessor, &mut outcome);
+            }
+            Ok(Input::Plans(plans)) if plans.is_empty() => {
+                add_unread(path, each::no_plans(path), &mut outcome)?;
+            }
+            Ok(Input::Plans(plans)) => {
+                for plan in &plans {
+                    self.check_plan(plan, path, &mut outcome)?;
+                }
+            }
+            Err(failure) => add_unread(path, failure, &mut outcome)?,
+        }
+        settle(&mut outcome, |finding| is_misuse(self.args, finding));
+        // One bad path among many is an answer, but a bad option is not.
+        let mut obstacles = outcome.obstacles.iter();
+        outcome.is_misuse = obstacles.any(|each| each.code == Code::InvalidOption);
+        Ok(outcome)
+    }
+
+    fn check_bundles(
+        &self,
+        given: &[(Checked, Bundle)],
+        predecessor: Option<&OldVersions>,
+        outcome: &mut Outcome,
+    ) {
+        let checker = self.args.rules.checker(self.earlier.planner.clone());
+        let bundles: Vec<&Bundle> = given.iter().map(|(_, bundle)| bundle).collect();
+        let new: Vec<_> = bundles.iter().map(|bundle| bundle.meta()).collect();
+        let subjects = Subjects::of_bundles(given);
+        for round in self.earlier.rounds(&new, predecessor) {
+            let findings = checker.check_against(&bundles, &round.installed);
+            subjects.attribute(findings, &round, outcome);
+        }
+        outcome.bundles.extend(subjects.all);
+    }
+
+    fn check_plan(&self, plan: &Plan, source: &Path, outcome: &mut Outcome) -> Result<(), Failure> {
+        if let Err(failure) = self.refuse_other_target(plan, source) {
+            return add_unread(source, failure, outcome);
+        }
+        let checker = self.args.rules.checker(self.earlier.planner.clone());
+        let new: Vec<_> = plan.releases.iter().map(|release| &*release.meta).collect();
+        let checked = match new[..] {
+            [only] => Checked::new(source.display().to_string(), only),
+            _ => Checked::of_path(source),
+        };
+        let subjects = Subjects {
+            all: vec![checked],
+            by_file: BTreeMap::new(),
+        };
+        for round in self.earlier.rounds(&new, None) {
+            let findings = checker.check_plan(plan, &round.installed);
+            subjects.attribute(findings, &round, outcome);
+        }
+        outcome.bundles.extend(subjects.all);
+        Ok(())
+    }
+
+    fn refuse_other_target(&self, plan: &Plan, source: &Path) -> Result<(), Failure> {
+        let planning = &self.args.bundles.planning;
+        planning.refuse_other_steps(plan, source)?;
+        if self.earlier.has_versions() && self.earlier.namespace() != plan.namespace() {
+            let problem = format!(
+                "{} is a plan for the namespace {}, and the earlier versions are taken to be in {}",
+                source.display(),
+                plan.namespace(),
+                self.earlier.namespace()
+            );
+            let hint = "name its namespace with --namespace";
+            return Err(Failure::Usage(problem, hint));
+        }
+        Ok(())
+    }
+}
+
+/// What is checked at once, and the way from a finding to one of them.
+pub(super) struct Subjects {
+    pub all: Vec<Checked>,
+    /// Positions in `all`, by the name of each of their files.
+    by_file: BTreeMap<String, usize>,
+}
+
+impl Subjects {
+    pub fn of_bundles(given: &[(Checked, Bundle)]) -> Self {
+        let mut by_file = BTreeMap::new();
+        for (position, (_, bundle)) in given.iter().enumerate() {
+            for file in bundle.file_labels() {
+                by_file.insert(file.to_owned(), position);
+            }
+        }
+        Self {
+            all: given.iter().map(|(checked, _)| checked.clone()).collect(),
+            by_file,
+        }
+    }
+
+    fn subject_of(&self, finding: &Finding) -> Option<&Checked> {
+        if let [only] = &self.all[..] {
+            return Some(only);
+        }
+        let position = self.by_file.get(finding.file.as_deref()?)?;
+        Some(&self.all[*position])
+    }
+
+    /// Adds the findings of one round to the outcome, and the upgrades that the round has tried.
+    pub fn attribute(&self, findings: Vec<Finding>, round: &Round<'_>, outcome: &mut Outcome) {
+        for finding in findings {
+            let mut reported = Reported::from(finding);
+            reported.bundle = self.subject_of(&reported.finding).cloned();
+            if reported.finding.code.is_about_upgrade()
+                && let Some(bundle) = &reported.bundle
+            {
+                reported.from = old_version(&round.old, bundle).cloned();
+            }
+            outcome.findings.push(reported);
+        }
+        for bundle in &self.all {
+            if let Some(old) = old_version(&round.old, bundle) {
+                outcome.upgrades.push((old.clone(), bundle.clone()));
+            }
+        }
+    }
+}
+
+/// A plan of several packages has an old version only if one of them is upgraded.
+fn old_version<'o>(old: &'o BTreeMap<PackageName, Checked>, new: &Checked) -> Option<&'o Checked> {
+    match &new.package {
+        Some(package) => old.get(package),
+        None if old.len() == 1 => old.values().next(),
+        None => None,
+    }
+}
+
+fn with_source(source: &Path, bundles: Vec<Bundle>) -> Vec<(Checked, Bundle)> {
+    let mut named = Vec::new();
+    for bundle in bundles {
+        let checked = Checked::new(source.display().to_string(), bundle.meta());
+        named.push((checked, bundle));
+    }
+    named
+}
+
+fn add_unread(source: &Path, failure: Failure, outcome: &mut Outcome) -> Result<(), Failure> {
+    let checked = Checked::of_path(source);
+    for finding in as_findings(failure)? {
+        outcome.findings.push(Reported::about(&checked, finding));
+    }
+    outcome.bundles.push(checked);
+    Ok(())
+}
+
+/// Sorts, drops repeats, and makes an obstacle of each misuse.
+pub(super) fn settle(outcome: &mut Outcome, is_misuse: impl Fn(&Finding) -> bool) {
+    for reported in outcome
+        .findings
+        .extract_if(.., |each| is_misuse(&each.finding))
+    {
+        outcome.obstacles.push(reported.finding);
+    }
+    outcome.is_misuse |= outcome.obstacles.iter().any(&is_misuse);
+    crate::finding::sort_and_dedup(&mut outcome.obstacles);
+    outcome.findings.sort_by(|a, b| {
+        let by_place = a
+            .finding
+            .place_and_cause()
+            .cmp(&b.finding.place_and_cause());
+        by_place.then_with(|| a.from.cmp(&b.from))
+    });
+    outcome.findings.dedup();
+    outcome.upgrades.sort();
+    outcome.upgrades.dedup();
+}
