@@ -1,7 +1,7 @@
 //! Runs the stages of planning, and the rules between the first stage and the others.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::neighbours::Neighbours;
 use super::{KubeVersion, Subject, olm, server, upgrade};
@@ -32,6 +32,8 @@ use crate::resolve::Resolution;
 pub struct Checker {
     planner: Planner,
     kube_version: KubeVersion,
+    /// Channels that other bundles of a package are known to be in.
+    known_channels: BTreeSet<(PackageName, String)>,
 }
 
 impl Checker {
@@ -40,6 +42,7 @@ impl Checker {
         Self {
             planner,
             kube_version: KubeVersion::default(),
+            known_channels: BTreeSet::new(),
         }
     }
 
@@ -49,6 +52,13 @@ impl Checker {
             kube_version,
             ..self
         }
+    }
+
+    /// Says that the package has this channel, so that a bundle may name it as the default.
+    pub(crate) fn known_channel(mut self, package: &PackageName, channel: &str) -> Self {
+        self.known_channels
+            .insert((package.clone(), channel.to_owned()));
+        self
     }
 
     /// Every finding, by file and line. Without an error among them, the plan completes on a
@@ -140,6 +150,7 @@ impl Checker {
                 is_complete,
                 namespace: plan.namespace(),
                 kube_version: self.kube_version,
+                known_channels: &self.known_channels,
                 findings: &reported,
             };
             run_rules(&subject, installed);
@@ -160,24 +171,12 @@ impl Checker {
 
     /// Only what the upgrade rules find between two plans, of which `old` is taken to be installed.
     pub fn check_upgrade(old: &Plan, new: &Plan) -> Vec<Finding> {
-        let findings = RefCell::new(Vec::new());
-        let neighbours = Neighbours::default();
+        let mut findings = Vec::new();
         for (old_release, new_release) in paired_releases(old, new) {
             let old_steps = BundleSteps::in_plan(old_release, old);
             let new_steps = BundleSteps::in_plan(new_release, new);
-            let subject = Subject {
-                new: &new_steps,
-                neighbours: &neighbours,
-                is_complete: true,
-                namespace: new.namespace(),
-                kube_version: KubeVersion::default(),
-                findings: &findings,
-            };
-            for rule in upgrade::RULES {
-                rule(&subject, &old_steps);
-            }
+            findings.extend(upgrade::between(&old_steps, &new_steps, new.namespace()));
         }
-        let mut findings = findings.into_inner();
         finding::sort_and_dedup(&mut findings);
         findings
     }
@@ -204,6 +203,7 @@ impl Checker {
                 is_complete: bundle.is_some_and(|bundle| !bundle.0.incomplete),
                 namespace,
                 kube_version: self.kube_version,
+                known_channels: &self.known_channels,
                 findings: &reported,
             };
             run_rules(&subject, installed);

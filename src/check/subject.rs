@@ -1,13 +1,14 @@
 //! What a rule is given: one package's steps, what surrounds them, and a place to report.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use super::KubeVersion;
 use super::cursor::Cursor;
 use super::neighbours::Neighbours;
 use crate::bundle::{Contents, Property, properties};
 use crate::finding::{Code, Finding, Place};
-use crate::object::path;
+use crate::object::{PackageName, path};
 use crate::plan::{BundleSteps, Step};
 
 /// What a rule looks at, and where it reports.
@@ -21,6 +22,8 @@ pub(super) struct Subject<'s> {
     pub is_complete: bool,
     pub namespace: &'s str,
     pub kube_version: KubeVersion,
+    /// Channels that other bundles of a package are known to be in.
+    pub known_channels: &'s BTreeSet<(PackageName, String)>,
     pub findings: &'s RefCell<Vec<Finding>>,
 }
 
@@ -83,6 +86,25 @@ impl<'s> Subject<'s> {
     pub fn report(&self, finding: Finding) {
         self.findings.borrow_mut().push(finding);
     }
+}
+
+/// What rules find that look only at the package itself, and not at what surrounds it.
+pub(super) fn findings_in_isolation(
+    new: &BundleSteps,
+    namespace: &str,
+    run_rules: impl FnOnce(&Subject<'_>),
+) -> Vec<Finding> {
+    let findings = RefCell::new(Vec::new());
+    run_rules(&Subject {
+        new,
+        neighbours: &Neighbours::default(),
+        is_complete: true,
+        namespace,
+        kube_version: KubeVersion::default(),
+        known_channels: &BTreeSet::new(),
+        findings: &findings,
+    });
+    findings.into_inner()
 }
 
 pub(super) fn steps_of_kind<'p>(

@@ -479,6 +479,14 @@ codes! {
                 documents and an empty document, and loses JSON values after a byte order mark or \
                 a comment. Correct the file before it goes into an image.",
         }
+        CatalogMismatch {
+            name: "catalog-mismatch",
+            severity: Error,
+            summary: "A catalog's entry differs from its bundle in name, version or APIs.",
+            explanation: "OLM chooses by the entry and installs the bundle. So it takes a wrong \
+                upgrade, misses a dependency, or leaves a CSV waiting for an API that never comes. \
+                An entry that only requires more than its bundle is a warning.",
+        }
         SubscriptionInvalid {
             name: "subscription-invalid",
             severity: Error,
@@ -759,10 +767,25 @@ codes! {
         UpgradeNotChecked {
             name: "upgrade-not-checked",
             severity: Warning,
-            summary: "An upgrade could not be checked, because its old bundle is not at hand.",
+            summary: "An upgrade could not be checked, because one of its bundles is not at hand.",
             explanation: "The new bundle is checked as a first install only, so the upgrade may \
                 still fail. Give the old bundle or its plan as installed.",
             settings: [Installed],
+        }
+        UpgradeBlocked {
+            name: "upgrade-blocked",
+            severity: Error,
+            summary: "A requirement keeps clusters from making an upgrade.",
+            explanation: "OLM leaves the old version installed, and reports no failure. If clusters \
+                have another catalog that meets the requirement, give that one too.",
+            settings: [Catalog],
+        }
+        VersionStranded {
+            name: "version-stranded",
+            severity: Warning,
+            summary: "No path leads from a version to the head of its channel.",
+            explanation: "A cluster that has it gets no further upgrade, and its Subscription says \
+                that it is up to date.",
         }
         UpgradeEdgeMissing {
             name: "upgrade-edge-missing",

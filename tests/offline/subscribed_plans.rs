@@ -67,7 +67,7 @@ fn a_first_install_has_olms_subscription_step_and_the_channels_replaces() {
         .says(&["memcached-stable-example-olm"]);
     run(&format!("check {QUEUE}"))
         .exits(0)
-        .says(&["2 bundles checked: 0 errors, 0 warnings"]);
+        .says(&["2 bundles checked, 0 with errors: 0 errors, 0 warnings"]);
 }
 
 #[test]

@@ -58,15 +58,17 @@ pub(super) fn default_channel_invalid(subject: &Subject<'_>) {
         return;
     };
     let is_listed = meta.channels.iter().any(|each| each.trim() == default);
+    let channel = (meta.package.clone(), default.clone());
+    let is_supplied = subject.known_channels.contains(&channel);
     if default.contains(',') || default.contains(char::is_whitespace) {
         let message = format!("the default channel is named `{default}`");
         let hint = "name one channel, without spaces";
         let finding = Finding::new(Code::ChannelInvalid, message, hint);
         report_at(subject, DEFAULT_CHANNEL, finding);
-    } else if !meta.channels.is_empty() && !is_listed {
+    } else if !meta.channels.is_empty() && !is_listed && !is_supplied {
         let message = format!(
             "the default channel `{default}` is not among this bundle's, \
-             so another bundle must be in it"
+             and no other bundle is known to be in it"
         );
         let hint = "name one of the bundle's channels, unless the package has this one already";
         let finding = Finding::new(Code::ChannelInvalid, message, hint);

@@ -12,6 +12,8 @@ mod schema;
 use std::collections::HashMap;
 
 use super::Subject;
+use super::subject::findings_in_isolation;
+use crate::finding::Finding;
 use crate::object::ObjectId;
 use crate::plan::{BundleSteps, Step};
 pub(super) use csv::installed_csv_not_replaced;
@@ -32,6 +34,15 @@ pub(super) const RULES: &[fn(&Subject<'_>, &BundleSteps)] = &[
     immutable::secret_type_changed,
     immutable::immutable_data_changed,
 ];
+
+/// What all of these rules find in the upgrade from `old` to `new`.
+pub(crate) fn between(old: &BundleSteps, new: &BundleSteps, namespace: &str) -> Vec<Finding> {
+    findings_in_isolation(new, namespace, |subject| {
+        for rule in RULES {
+            rule(subject, old);
+        }
+    })
+}
 
 /// An object that both versions have, with different content.
 struct Update<'s> {

@@ -33,7 +33,8 @@ pub(in crate::cli) fn run(args: &Check) -> Result<Exit, Failure> {
     } else {
         subscriptions::check(args, &reader).and_then(|outcome| gate.add(outcome))
     };
-    gate.close(result, args.each.each)
+    let counts_bundles = args.each.each || !args.bundles.subscribing.catalog.is_empty();
+    gate.close(result, counts_bundles)
 }
 
 /// Reports each bundle as it is checked.
