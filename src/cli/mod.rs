@@ -47,7 +47,8 @@ impl Exit {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let mut command = Arguments::parse().command;
+    let Arguments { mut command, quiet } = Arguments::parse();
+    terminal::set_quiet(quiet);
     command.locate_live_plans();
     // The size of the main thread's stack cannot be chosen.
     let worker = std::thread::Builder::new()

@@ -26,6 +26,16 @@ const ESCAPED_COLON: &str = "\\u{3a}";
 const ESCAPED_BRACKET: &str = "\\u{5b}";
 
 static STDOUT_IS_CLOSED: AtomicBool = AtomicBool::new(false);
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Ordering::Relaxed);
+}
+
+/// Whether the user asked for no warnings.
+pub(super) fn is_quiet() -> bool {
+    IS_QUIET.load(Ordering::Relaxed)
+}
 
 /// Whether stdout was a pipe that is now closed. That is no error, but there is no point in more
 /// output.
@@ -67,6 +77,13 @@ pub(super) fn note(text: &str) {
     let _ = anstream::stderr()
         .lock()
         .write_all(without_commands(text).as_bytes());
+}
+
+/// Like [`note`], for text that holds only warnings.
+pub(super) fn warn(text: &str) {
+    if !is_quiet() {
+        note(text);
+    }
 }
 
 /// Escapes whatever would make a line a workflow command. Our YAML and JSON hold nothing of the

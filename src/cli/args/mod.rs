@@ -39,6 +39,9 @@ incomplete. 2 bad usage, or input that cannot be planned.";
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub command: Command,
+    /// Print no warnings
+    #[arg(short, long, global = true, help_heading = "Reporting")]
+    pub quiet: bool,
 }
 
 #[derive(Subcommand)]

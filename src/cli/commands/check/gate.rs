@@ -13,6 +13,7 @@ pub(super) struct Gate<'g> {
     options: &'g Reporting,
     report: Report,
     was_misused: bool,
+    expects_upgrades: bool,
     bundles: usize,
     upgrades: usize,
     failing: BTreeSet<Checked>,
@@ -24,10 +25,16 @@ impl<'g> Gate<'g> {
             options,
             report: Report::begin(options.output)?,
             was_misused: false,
+            expects_upgrades: false,
             bundles: 0,
             upgrades: 0,
             failing: BTreeSet::new(),
         })
+    }
+
+    /// Says that upgrades were asked for, so that the summary counts them even if there are none.
+    pub fn expect_upgrades(&mut self) {
+        self.expects_upgrades = true;
     }
 
     /// Outcomes arrive in a fixed order. With upgrades, each is about one whole package.
@@ -67,7 +74,7 @@ impl<'g> Gate<'g> {
         let mut summary = String::new();
         if is_each {
             summary = terminal::count(self.bundles, "bundle");
-            if self.upgrades > 0 {
+            if self.upgrades > 0 || self.expects_upgrades {
                 summary += &format!(" and {}", terminal::count(self.upgrades, "upgrade"));
             }
             summary += &format!(" checked, {} with errors: ", self.failing.len());
