@@ -34,6 +34,8 @@ pub struct Checker {
     kube_version: KubeVersion,
     /// Channels that other bundles of a package are known to be in.
     known_channels: BTreeSet<(PackageName, String)>,
+    /// The namespace that bundles are planned for only because nobody has named one.
+    stand_in_namespace: Option<String>,
 }
 
 impl Checker {
@@ -43,6 +45,7 @@ impl Checker {
             planner,
             kube_version: KubeVersion::default(),
             known_channels: BTreeSet::new(),
+            stand_in_namespace: None,
         }
     }
 
@@ -52,6 +55,13 @@ impl Checker {
             kube_version,
             ..self
         }
+    }
+
+    /// Says that nobody chose this namespace, so a bundle may well go where its CSV suggests.
+    #[cfg(feature = "cli")]
+    pub(crate) fn stand_in_namespace(mut self, namespace: String) -> Self {
+        self.stand_in_namespace = Some(namespace);
+        self
     }
 
     /// Says that the package has this channel, so that a bundle may name it as the default.
@@ -149,6 +159,8 @@ impl Checker {
                 neighbours: &neighbours,
                 is_complete,
                 namespace: plan.namespace(),
+                // A finished plan can run nowhere else.
+                is_namespace_chosen: true,
                 kube_version: self.kube_version,
                 known_channels: &self.known_channels,
                 findings: &reported,
@@ -202,6 +214,7 @@ impl Checker {
                 neighbours: &neighbours,
                 is_complete: bundle.is_some_and(|bundle| !bundle.0.incomplete),
                 namespace,
+                is_namespace_chosen: self.stand_in_namespace.as_deref() != Some(namespace),
                 kube_version: self.kube_version,
                 known_channels: &self.known_channels,
                 findings: &reported,

@@ -21,6 +21,8 @@ pub(super) struct Subject<'s> {
     /// plan may have left it to another package.
     pub is_complete: bool,
     pub namespace: &'s str,
+    /// Whether the package really goes into `namespace`, which otherwise only stands in for one.
+    pub is_namespace_chosen: bool,
     pub kube_version: KubeVersion,
     /// Channels that other bundles of a package are known to be in.
     pub known_channels: &'s BTreeSet<(PackageName, String)>,
@@ -100,6 +102,7 @@ pub(super) fn findings_in_isolation(
         neighbours: &Neighbours::default(),
         is_complete: true,
         namespace,
+        is_namespace_chosen: true,
         kube_version: KubeVersion::default(),
         known_channels: &BTreeSet::new(),
         findings: &findings,

@@ -2,12 +2,17 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use crate::bundle::{Encoding, config_map};
 use crate::check::Subject;
 use crate::check::cursor::Cursor;
 use crate::check::subject::steps_of_kind;
 use crate::finding::Code;
 use crate::object::{kinds, path};
+
+const SUGGESTED_NAMESPACE: &str = "operatorframework.io/suggested-namespace";
+const NAMESPACE_TEMPLATE: &str = "operatorframework.io/suggested-namespace-template";
 
 /// Finds a bundle that does not fit the ConfigMap that OLM unpacks it into, even compressed.
 pub(super) fn bundle_too_large(subject: &Subject<'_>) {
@@ -74,6 +79,7 @@ pub(super) fn subject_in_fixed_namespace(subject: &Subject<'_>) {
     let own_accounts: HashSet<&str> = steps_of_kind(subject.new, "ServiceAccount")
         .map(|step| step.real_id().name.as_str())
         .collect();
+    let targets = possible_namespaces(subject);
     for step in &subject.new.steps {
         let kind = step.real_id().kind.as_str();
         if !matches!(kind, "RoleBinding" | "ClusterRoleBinding") || step.is_generated() {
@@ -81,11 +87,31 @@ pub(super) fn subject_in_fixed_namespace(subject: &Subject<'_>) {
         }
         let binding = subject.at(step, Code::SubjectNamespaceFixed);
         for account in binding.get("subjects").items() {
-            if account.get("kind").text() == "ServiceAccount" {
+            let is_in_target = targets.contains(account.get("namespace").text());
+            if account.get("kind").text() == "ServiceAccount" && !is_in_target {
                 judge_account_namespace(subject, &account, &own_accounts);
             }
         }
     }
+}
+
+/// The target, and as long as nobody has chosen that, the namespaces that the CSV suggests.
+fn possible_namespaces(subject: &Subject<'_>) -> HashSet<String> {
+    let mut namespaces = HashSet::from([subject.namespace.to_owned()]);
+    if subject.is_namespace_chosen {
+        return namespaces;
+    }
+    let metadata = subject.csv(Code::SubjectNamespaceFixed).get("metadata");
+    let annotations = metadata.get("annotations");
+    namespaces.insert(annotations.get(SUGGESTED_NAMESPACE).text().to_owned());
+    // The template is a Namespace in JSON.
+    let template = annotations.get(NAMESPACE_TEMPLATE).text();
+    if let Ok(template) = serde_json::from_str::<Value>(template)
+        && let Some(name) = template["metadata"]["name"].as_str()
+    {
+        namespaces.insert(name.to_owned());
+    }
+    namespaces
 }
 
 fn judge_account_namespace(
@@ -97,7 +123,7 @@ fn judge_account_namespace(
     let namespace = account.get("namespace");
     let fixed = namespace.text();
     let target = subject.namespace;
-    if fixed.is_empty() || fixed == target {
+    if fixed.is_empty() {
         return;
     }
     // Accounts of the platform, such as its Prometheus, really are in one place.

@@ -2,9 +2,11 @@
 
 use clap::Args;
 
+use super::Bundles;
 use super::values::parsed;
 use crate::Planner;
 use crate::check::{Checker, KubeVersion};
+use crate::cli::inputs::default_target;
 
 #[derive(Args)]
 #[command(next_help_heading = "The target cluster")]
@@ -15,7 +17,12 @@ pub(in crate::cli) struct Rules {
 }
 
 impl Rules {
-    pub fn checker(&self, planner: Planner) -> Checker {
-        Checker::new(planner).kube_version(self.kube_version)
+    pub fn checker(&self, planner: Planner, bundles: &Bundles) -> Checker {
+        let mut checker = Checker::new(planner).kube_version(self.kube_version);
+        // A Subscription's file names its namespace too.
+        if bundles.planning.namespace.is_none() && bundles.subscribing.subscription.is_empty() {
+            checker = checker.stand_in_namespace(default_target().namespace);
+        }
+        checker
     }
 }

@@ -96,7 +96,10 @@ impl Given<'_> {
         predecessor: Option<&OldVersions>,
         outcome: &mut Outcome,
     ) {
-        let checker = self.args.rules.checker(self.earlier.planner.clone());
+        let checker = self
+            .args
+            .rules
+            .checker(self.earlier.planner.clone(), &self.args.bundles);
         let bundles: Vec<&Bundle> = given.iter().map(|(_, bundle)| bundle).collect();
         let new: Vec<_> = bundles.iter().map(|bundle| bundle.meta()).collect();
         let subjects = Subjects::of_bundles(given);
@@ -111,7 +114,10 @@ impl Given<'_> {
         if let Err(failure) = self.refuse_other_target(plan, source) {
             return add_unread(source, failure, outcome);
         }
-        let checker = self.args.rules.checker(self.earlier.planner.clone());
+        let checker = self
+            .args
+            .rules
+            .checker(self.earlier.planner.clone(), &self.args.bundles);
         let new: Vec<_> = plan.releases.iter().map(|release| &*release.meta).collect();
         let checked = match new[..] {
             [only] => Checked::new(source.display().to_string(), only),

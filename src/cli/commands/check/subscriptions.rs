@@ -75,7 +75,7 @@ fn check_resolution(
         old,
     };
     let subjects = Subjects::of_bundles(&named);
-    let checker = args.rules.checker(planner);
+    let checker = args.rules.checker(planner, &args.bundles);
     let findings = checker.check_selection(&resolution, &bundles);
     subjects.attribute(findings, &round, outcome);
     outcome.bundles = subjects.all;
