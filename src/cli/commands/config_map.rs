@@ -66,5 +66,5 @@ fn warn_if_too_large(bundle: &Bundle, encoding: Encoding) {
         Encoding::Plain => "pass --gzip".to_owned(),
         Encoding::Gzip => config_map::too_large(data, size).hint,
     };
-    terminal::note(&message(Severity::Warning, &problem, Some(&hint)));
+    terminal::warn(&message(Severity::Warning, &problem, Some(&hint)));
 }

@@ -60,7 +60,7 @@ fn report_what_no_diff_shows(old: &Plan, new: &Plan) -> Result<(), Error> {
 
 pub(super) fn note_unhashed(difference: &str) {
     let text = format!("the fingerprints are equal, but {difference}");
-    terminal::note(&render::findings::message(Severity::Warning, &text, None));
+    terminal::warn(&render::findings::message(Severity::Warning, &text, None));
 }
 
 /// Whether each of the plan's CSVs is the installed one of its package.

@@ -26,7 +26,7 @@ impl Each {
                 link.display()
             );
             let hint = "name it too, if it holds bundles";
-            terminal::note(&message(Severity::Warning, &text, Some(hint)));
+            terminal::warn(&message(Severity::Warning, &text, Some(hint)));
         }
         let mut paths = found.bundles;
         if let Some(shard) = self.shard {

@@ -3,11 +3,16 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::cli::flags::findings_with_flags;
-use crate::cli::terminal::{BOLD, RED, YELLOW, safe, styled};
+use crate::cli::terminal::{BOLD, RED, YELLOW, is_quiet, safe, styled};
 use crate::{Finding, Severity};
 
+/// Warnings are left out if the user asked for none.
 pub(in crate::cli) fn snippets(findings: &[Finding]) -> String {
-    findings_with_flags(findings).iter().map(snippet).collect()
+    let mut findings = findings_with_flags(findings);
+    if is_quiet() {
+        findings.retain(Finding::is_error);
+    }
+    findings.iter().map(snippet).collect()
 }
 
 fn snippet(finding: &Finding) -> String {

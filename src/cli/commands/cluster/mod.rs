@@ -71,7 +71,7 @@ fn print_destination(session: &Session, namespace: &str, writing: &Writing) {
 
 fn print_warnings(warnings: &[String]) {
     for warning in warnings {
-        terminal::note(&message(Severity::Warning, warning, None));
+        terminal::warn(&message(Severity::Warning, warning, None));
     }
 }
 
