@@ -237,11 +237,7 @@ fn sort_sources(
 
 /// The CSVs of this namespace.
 fn one_of_each_csv(namespace: &str, mut csvs: Vec<InstalledCsv>) -> Vec<InstalledCsv> {
-    csvs.retain(|csv| {
-        csv.namespace
-            .as_ref()
-            .is_none_or(|stated| stated == namespace)
-    });
+    csvs.retain(|csv| csv.is_in(namespace));
     csvs.sort_by_cached_key(|csv| {
         let content = serde_json::to_string(&csv.meta).unwrap_or_default();
         (csv.meta.csv_name.clone(), content)

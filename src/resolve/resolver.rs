@@ -152,6 +152,7 @@ impl Resolver {
         let mut installed = self.planner.installed_csvs().to_vec();
         let exported: BTreeSet<_> = installed
             .iter()
+            .filter(|csv| csv.is_in(&target.namespace))
             .map(|csv| csv.meta.package.clone())
             .collect();
         for (holder, package) in &self.planner.installed_state()?.packages {

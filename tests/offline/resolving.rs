@@ -445,3 +445,17 @@ fn what_cannot_be_resolved_says_why_and_exits_2() {
         .exits(0)
         .says(&["memcached-stable-b-olm"]);
 }
+
+#[test]
+fn a_csv_of_another_namespace_does_not_hide_an_installed_bundle() {
+    let scratch = Scratch::new();
+    let mut csv = installed_csv("memcached 0.2.0", "");
+    csv["metadata"]["namespace"] = json!("other");
+    let export = write_list(&scratch, "export.json", &[csv]);
+    let installed = format!("--installed {export} --installed bundles/memcached/0.1.0");
+    run(&format!(
+        "resolve --catalog catalog --package memcached {installed}"
+    ))
+    .exits(0)
+    .says(&["upgrade of memcached.v0.1.0"]);
+}

@@ -67,6 +67,11 @@ impl InstalledCsv {
         }
     }
 
+    /// One that states no namespace is in whichever is resolved.
+    pub fn is_in(&self, namespace: &str) -> bool {
+        self.namespace.as_ref().is_none_or(|own| own == namespace)
+    }
+
     pub fn version(&self) -> CsvVersion {
         CsvVersion {
             name: self.meta.csv_name.clone(),
