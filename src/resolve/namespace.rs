@@ -77,8 +77,10 @@ impl Namespace {
             installed: one_of_each_csv(name, installed),
             subscriptions: Vec::new(),
         };
-        for subscription in one_of_each_name(subscriptions, &mut errors) {
-            match namespace.subscribe(subscription) {
+        let subscriptions = one_of_each_name(subscriptions, &mut errors);
+        let taken = csvs_named_by_a_status(&subscriptions);
+        for subscription in subscriptions {
+            match namespace.subscribe(subscription, &taken) {
                 Ok(subscribed) => namespace.subscriptions.push(subscribed),
                 Err(error) => errors.push(*error),
             }
@@ -87,7 +89,12 @@ impl Namespace {
         Ok(namespace)
     }
 
-    fn subscribe(&mut self, mut subscription: Subscription) -> Result<Subscribed, Box<Finding>> {
+    /// `taken` are the CSVs that a Subscription of the cluster has, and that no other can have.
+    fn subscribe(
+        &mut self,
+        mut subscription: Subscription,
+        taken: &BTreeSet<CsvName>,
+    ) -> Result<Subscribed, Box<Finding>> {
         if let Some(stated) = &subscription.namespace
             && *stated != self.name
         {
@@ -110,7 +117,9 @@ impl Namespace {
                 let mut csvs = self.installed.iter();
                 csvs.position(|csv| csv.meta.csv_name == *name)
             }
-            Status::Absent => self.current_csv(&subscription.package, source),
+            Status::Absent => self
+                .current_csv(&subscription.package, source)
+                .filter(|&position| !taken.contains(&self.installed[position].meta.csv_name)),
         };
         if let Some(position) = installed {
             let csv = &mut self.installed[position];
@@ -271,6 +280,16 @@ fn one_of_each_name(
         }
     }
     by_name.into_values().collect()
+}
+
+fn csvs_named_by_a_status(subscriptions: &[Subscription]) -> BTreeSet<CsvName> {
+    let mut names = BTreeSet::new();
+    for subscription in subscriptions {
+        if let Status::Installed(name) = &subscription.status {
+            names.insert(name.clone());
+        }
+    }
+    names
 }
 
 fn in_another_namespace(subscription: &Subscription, stated: &str, target: &str) -> Finding {

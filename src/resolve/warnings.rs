@@ -1,6 +1,6 @@
 //! What a user should know about an answer: deprecations, and where a cluster may differ.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidates::{CandidateId, Listing};
 use super::namespace::Namespace;
@@ -44,7 +44,57 @@ pub(super) fn about_input(namespace: &Namespace) -> Vec<Finding> {
         let hint = "give what this namespace has, or resolve the other one";
         warnings.push(uncertain(message, hint).with_setting(Setting::Namespace));
     }
+    warnings.extend(packages_subscribed_twice(namespace));
+    warnings.extend(csvs_that_would_not_be_adopted(namespace));
     warnings.extend(catalogs_out_of_sight(namespace));
+    warnings
+}
+
+/// It is mostly one Subscription, under one name in git and another on the cluster.
+fn packages_subscribed_twice(namespace: &Namespace) -> Vec<Finding> {
+    let mut first_names = BTreeMap::new();
+    let mut warnings = Vec::new();
+    for subscribed in &namespace.subscriptions {
+        let subscription = &subscribed.subscription;
+        let (name, package) = (&subscription.name, &subscription.package);
+        let first = *first_names.entry(package).or_insert(name);
+        if first == name {
+            continue;
+        }
+        let message = format!(
+            "the Subscriptions {first} and {name} both ask for {package}, so each can block the \
+             other's upgrades"
+        );
+        let hint = "keep one of them; to preview a change, edit the one that the cluster has";
+        warnings.push(subscription.locate(&path!["spec", "name"], uncertain(message, hint)));
+    }
+    warnings
+}
+
+/// Beside an export, a Subscription without a `status` is likely to be new to the cluster.
+fn csvs_that_would_not_be_adopted(namespace: &Namespace) -> Vec<Finding> {
+    let mut subscriptions = namespace.subscriptions.iter();
+    if !subscriptions.any(|each| each.subscription.has_status()) {
+        return Vec::new();
+    }
+    let mut warnings = Vec::new();
+    for subscribed in &namespace.subscriptions {
+        let subscription = &subscribed.subscription;
+        if let Some(position) = subscribed.installed
+            && !subscription.has_status()
+        {
+            let csv = &namespace.installed[position].meta.csv_name;
+            let message = format!(
+                "the Subscription {} is taken to have {csv}, but no exported one has that CSV, \
+                 and OLM gives a new Subscription none that is already there",
+                subscription.name
+            );
+            let hint = "export all Subscriptions of the namespace; if this one is new, delete the \
+                        CSV first, or OLM will find no solution";
+            warnings
+                .push(subscription.locate(&path!["metadata", "name"], uncertain(message, hint)));
+        }
+    }
     warnings
 }
 

@@ -459,3 +459,45 @@ fn a_csv_of_another_namespace_does_not_hide_an_installed_bundle() {
     .exits(0)
     .says(&["upgrade of memcached.v0.1.0"]);
 }
+
+/// As a cluster has it, with the bundle's CSV installed.
+fn exported_subscription(bundle: &str) -> Value {
+    let (package, version) = bundle.split_once(' ').unwrap();
+    let mut object = subscription(package, "");
+    object["status"] = json!({"installedCSV": format!("{package}.v{version}")});
+    object
+}
+
+#[test]
+fn a_second_subscription_does_not_share_the_csv_of_the_first() {
+    let listing = three_versions().in_channel("fast", "a 2.0.0", "");
+    let mut second = subscription("a", "channel: fast");
+    second["metadata"]["name"] = json!("second");
+    let objects = [
+        exported_subscription("a 1.0.0"),
+        installed_csv("a 1.0.0", ""),
+        second,
+    ];
+    resolve(&listing, &objects, "").exits(1).says(&[
+        "a and second both ask for a",
+        "delete one of the Subscriptions",
+    ]);
+}
+
+#[test]
+fn a_new_subscription_to_an_abandoned_csv_gets_a_warning() {
+    let listing = three_versions().bundle("b 1.0.0", "");
+    let mut objects = vec![
+        exported_subscription("b 1.0.0"),
+        installed_csv("b 1.0.0", ""),
+        installed_csv("a 1.0.0", ""),
+        subscription("a", ""),
+    ];
+    resolve(&listing, &objects, "")
+        .exits(0)
+        .says(&["resolution-uncertain", "no exported one has that CSV"]);
+    objects.push(exported_subscription("a 1.0.0"));
+    resolve(&listing, &objects, "")
+        .exits(0)
+        .never_says("warning");
+}
