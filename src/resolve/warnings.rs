@@ -1,9 +1,10 @@
 //! What a user should know about an answer: deprecations, and where a cluster may differ.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::candidates::{CandidateId, Listing};
-use super::namespace::Namespace;
+use super::namespace::{Namespace, list_sources};
 use super::problem::Problem;
 use super::search::{self, Solution, Wisher};
 use super::solver::Solver;
@@ -46,6 +47,7 @@ pub(super) fn about_input(namespace: &Namespace) -> Vec<Finding> {
     }
     warnings.extend(packages_subscribed_twice(namespace));
     warnings.extend(csvs_that_would_not_be_adopted(namespace));
+    warnings.extend(one_catalog_for_several(namespace));
     warnings.extend(catalogs_out_of_sight(namespace));
     warnings
 }
@@ -245,6 +247,23 @@ fn entries_only_in(
         return "nothing".to_owned();
     }
     shorten(&names.join(", "), 400)
+}
+
+/// CatalogSources of different names seldom serve the same catalog.
+fn one_catalog_for_several(namespace: &Namespace) -> Option<Finding> {
+    let (first, others) = namespace.sources.split_first()?;
+    let is_shared = others
+        .iter()
+        .all(|other| Arc::ptr_eq(&other.catalog.0, &first.catalog.0));
+    if !is_shared || others.iter().all(|other| other.id.name == first.id.name) {
+        return None;
+    }
+    let message = format!(
+        "one catalog stands for all of {}, which may differ on the cluster",
+        list_sources(&namespace.sources)
+    );
+    let hint = "give each its own catalog, under its name";
+    Some(uncertain(message, hint).with_setting(Setting::Catalog))
 }
 
 /// OLM sees the catalogs of the namespace itself and of one global namespace.

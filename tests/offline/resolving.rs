@@ -501,3 +501,21 @@ fn a_new_subscription_to_an_abandoned_csv_gets_a_warning() {
         .exits(0)
         .never_says("warning");
 }
+
+#[test]
+fn one_catalog_for_two_catalog_sources_gets_a_warning() {
+    let scratch = Scratch::new();
+    let objects = [
+        subscription("queue", ""),
+        subscription("vault", "source: certified"),
+    ];
+    let file = write_list(&scratch, "objects.json", &objects);
+    run(&format!("resolve --subscription {file} --catalog catalog"))
+        .exits(0)
+        .says(&["one catalog stands for all of olm/certified, olm/main"]);
+    run(&format!(
+        "resolve --subscription {file} --catalog main=catalog --catalog certified=catalog"
+    ))
+    .exits(0)
+    .never_says("warning");
+}
