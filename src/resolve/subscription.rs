@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::finding::{Code, Error, Finding, Place};
 use crate::object::view::Expected;
-use crate::object::{CsvName, FieldPath, Fields, PackageName, closest, path};
+use crate::object::{CsvName, FieldPath, Fields, NameRule, PackageName, closest, path};
 use crate::plan::Approval;
 
 const SPEC_FIELDS: [&str; 7] = [
@@ -139,8 +139,8 @@ impl Subscription {
             name,
             namespace: reader.optional("metadata", "namespace"),
             package: package.into(),
-            source: Some(reader.required("spec", "source")),
-            source_namespace: Some(reader.required("spec", "sourceNamespace")),
+            source: Some(reader.name_in_spec("source", NameRule::Subdomain)),
+            source_namespace: Some(reader.name_in_spec("sourceNamespace", NameRule::Label)),
             channel: match reader.optional("spec", "channel") {
                 Some(channel) => ChannelChoice::Named(channel),
                 None => ChannelChoice::Any,
@@ -212,6 +212,17 @@ impl Reader<'_> {
         self.optional(parent, key).unwrap_or_default()
     }
 
+    /// A lone catalog takes any name, so a placeholder of a template would go unnoticed.
+    fn name_in_spec(&mut self, key: &str, rule: NameRule) -> String {
+        let name = self.required("spec", key);
+        if !name.is_empty() && !rule.allows(&name) {
+            let problem = format!("is `{name}`, which no CatalogSource can match");
+            let hint = format!("use {}; render a template first", rule.description());
+            self.refuse("spec", key, &problem, &hint);
+        }
+        name
+    }
+
     fn approval(&mut self) -> Approval {
         match self.optional("spec", "installPlanApproval").as_deref() {
             None | Some("Automatic") => Approval::Automatic,
@@ -250,6 +261,14 @@ impl Reader<'_> {
             };
             let finding = Finding::new(Code::UnknownField, message, hint);
             warnings.push(self.place.locate(&path!["spec", key], finding));
+        }
+        for key in SPEC_FIELDS {
+            if !self.object[key].is_null() {
+                let message =
+                    format!("the Subscription's `{key}` is outside `spec`, and is dropped");
+                let finding = Finding::new(Code::UnknownField, message, "indent it below `spec`");
+                warnings.push(self.place.locate(&path![key], finding));
+            }
         }
         warnings
     }

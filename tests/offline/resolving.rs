@@ -519,3 +519,33 @@ fn one_catalog_for_two_catalog_sources_gets_a_warning() {
     .exits(0)
     .never_says("warning");
 }
+
+#[test]
+fn a_subscription_with_a_slip_is_never_passed_over() {
+    let listing = three_versions().bundle("b 1.0.0", "");
+    let with = |key: &str, value: &str| {
+        let mut odd = subscription("b", "");
+        odd[key] = json!(value);
+        resolve(&listing, &[subscription("a", ""), odd], "")
+    };
+    with("kind", "subscription").refuses(&["write `Subscription`"]);
+    for api_version in ["operator.coreos.com/v1alpha1", "operators.coreos.com/v1"] {
+        with("apiVersion", api_version).refuses(&["write `operators.coreos.com/v1alpha1`"]);
+    }
+    with("installPlanApproval", "Manual")
+        .exits(0)
+        .says(&["outside `spec`"]);
+    resolve(&listing, &[subscription("a", "source: '${SOURCE}'")], "")
+        .refuses(&["`${SOURCE}`", "render a template"]);
+
+    let scratch = Scratch::new();
+    let queue = std::fs::read_to_string("subscriptions/queue.yaml").unwrap();
+    let joined = scratch.write(
+        "joined.yaml",
+        format!("{queue}{}", queue.replace("queue", "vault")),
+    );
+    run(&format!(
+        "resolve --catalog catalog --subscription {joined}"
+    ))
+    .refuses(&["joined.yaml:12", "`---`"]);
+}

@@ -9,9 +9,10 @@ use serde_json::Value;
 use crate::bundle::{Budget, documents};
 use crate::cli::Failure;
 use crate::finding::{self, Code, Error, File, Finding, Place};
-use crate::object::{Fields, path};
+use crate::object::{Fields, closest, kinds, path};
 use crate::plan::CatalogSource;
 use crate::source::{self, Content};
+use crate::yaml::{Note, Tree};
 use crate::{Loader, Subscription};
 
 #[derive(Default)]
@@ -81,6 +82,7 @@ impl Objects {
         budget
             .charge_file(&file, &tree)
             .map_err(|finding| *finding)?;
+        refuse_joined_objects(&file, &tree)?;
         let before = self.len();
         let documents = documents::unpack(&file, &tree);
         finding::all(
@@ -98,17 +100,33 @@ impl Objects {
     }
 
     fn add(&mut self, object: &Value, place: &Place) -> Result<(), Error> {
+        let Some(kind) = closest(object["kind"].text(), ["Subscription", "CatalogSource"]) else {
+            return Ok(());
+        };
         // Knative and others have a kind `Subscription` too.
         let api_version = object["apiVersion"].text();
-        if !api_version.is_empty() && !api_version.starts_with("operators.coreos.com/") {
+        let (group, _) = api_version.split_once('/').unwrap_or((api_version, ""));
+        if !api_version.is_empty() && closest(group, ["operators.coreos.com"]).is_none() {
             return Ok(());
         }
-        match object["kind"].text() {
-            "Subscription" => self.subscriptions.push(Subscription::read(object, place)?),
-            "CatalogSource" => self
-                .catalog_sources
-                .push(CatalogSourceObject::read(object, place)?),
-            _ => {}
+        for (key, right) in [("apiVersion", kinds::OLM_API), ("kind", kind)] {
+            let written = object[key].text();
+            if !written.is_empty() && written != right {
+                let message =
+                    format!("a cluster would refuse this {kind} for the {key} `{written}`");
+                let finding = Finding::new(
+                    Code::SubscriptionInvalid,
+                    message,
+                    format!("write `{right}`"),
+                );
+                return Err(place.locate(&path![key], finding).into());
+            }
+        }
+        if kind == "Subscription" {
+            self.subscriptions.push(Subscription::read(object, place)?);
+        } else {
+            self.catalog_sources
+                .push(CatalogSourceObject::read(object, place)?);
         }
         Ok(())
     }
@@ -147,6 +165,23 @@ enum Held {
     /// What `kubectl get` prints for a namespace without Subscriptions.
     EmptyList,
     Other,
+}
+
+/// Files that are joined without `---` read as one object, the last.
+fn refuse_joined_objects(file: &File, tree: &Tree) -> Result<(), Error> {
+    for note in &tree.notes {
+        if let Note::RepeatedKey { at, key, earlier } = note
+            && matches!(key.as_str(), "apiVersion" | "kind" | "items")
+        {
+            let line = file.line_of(*earlier);
+            let message =
+                format!("`{key}` is repeated, so the object in line {line} would be lost");
+            let hint = "put a `---` line between two objects";
+            let finding = Finding::new(Code::SubscriptionInvalid, message, hint);
+            return Err(file.at(*at, finding).into());
+        }
+    }
+    Ok(())
 }
 
 fn which_namespace(stated: &BTreeSet<String>) -> Failure {
