@@ -549,3 +549,14 @@ fn a_subscription_with_a_slip_is_never_passed_over() {
     ))
     .refuses(&["joined.yaml:12", "`---`"]);
 }
+
+#[test]
+fn an_export_may_have_only_csvs_and_may_be_large() {
+    let mut copied = installed_csv("b 1.0.0", "");
+    copied["status"]["reason"] = json!("Copied");
+    let descriptor = json!({"path": "a", "description": "words ".repeat(10)});
+    let owned = json!({"specDescriptors": vec![descriptor; 1000]});
+    copied["spec"]["customresourcedefinitions"] = json!({"owned": [owned]});
+    let ran = resolve(&three_versions(), &vec![copied; 80], "--package a -o json");
+    assert_eq!(chosen(ran), ["a.v1.2.0"]);
+}

@@ -12,7 +12,7 @@ use crate::finding::{self, Code, Error, File, Finding, Place};
 use crate::object::{Fields, closest, kinds, path};
 use crate::plan::CatalogSource;
 use crate::source::{self, Content};
-use crate::yaml::{Note, Tree};
+use crate::yaml::{Node, Note, Tree};
 use crate::{Loader, Subscription};
 
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl Objects {
                 .iter()
                 .map(|file| self.add_file(file, loader, warnings)),
         )?;
-        if self.len() == before && contents != [Held::EmptyList] {
+        if self.len() == before && contents != [Held::NoSubscriptions] {
             return Err(holds_none(path).into());
         }
         Ok(())
@@ -78,7 +78,7 @@ impl Objects {
         };
         let file = File::new(label, bytes);
         let tree = file.parse().map_err(|finding| *finding)?;
-        let mut budget = Budget::for_bundle();
+        let mut budget = Budget::for_stored(file.text().len());
         budget
             .charge_file(&file, &tree)
             .map_err(|finding| *finding)?;
@@ -93,8 +93,10 @@ impl Objects {
         if self.len() > before {
             documents::report_notes(&file, &tree, warnings);
         }
-        if documents.is_empty() && documents::first(&tree).is_some() {
-            return Ok(Held::EmptyList);
+        let mut listed = documents.iter().map(|each| each.node.get("kind"));
+        let has_only_csvs = listed.all(|kind| kind.and_then(Node::as_str) == Some(kinds::CSV));
+        if has_only_csvs && documents::first(&tree).is_some() {
+            return Ok(Held::NoSubscriptions);
         }
         Ok(Held::Other)
     }
@@ -162,8 +164,8 @@ impl Objects {
 /// What a file holds.
 #[derive(PartialEq)]
 enum Held {
-    /// What `kubectl get` prints for a namespace without Subscriptions.
-    EmptyList,
+    /// What `kubectl get subscriptions,csv` prints for a namespace without Subscriptions.
+    NoSubscriptions,
     Other,
 }
 
