@@ -560,3 +560,11 @@ fn an_export_may_have_only_csvs_and_may_be_large() {
     let ran = resolve(&three_versions(), &vec![copied; 80], "--package a -o json");
     assert_eq!(chosen(ran), ["a.v1.2.0"]);
 }
+
+#[test]
+fn an_installed_csv_with_an_unreadable_version_is_refused() {
+    let mut csv = installed_csv("a 1.0.0", "");
+    csv["spec"]["version"] = json!("one");
+    resolve(&three_versions(), &[subscription("a", ""), csv], "")
+        .refuses(&["a.v1.0.0 has no semantic version"]);
+}

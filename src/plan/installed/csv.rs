@@ -45,8 +45,15 @@ impl InstalledCsv {
             None => properties_of_spec(&csv),
         };
         let package = properties::package(&listed).unwrap_or_else(|| "".into());
-        // Go reads an absent version as 0.0.0.
-        let version = tolerant_version(&csv.version).unwrap_or(Version::new(0, 0, 0));
+        let version = match tolerant_version(&csv.version) {
+            Some(version) => version,
+            // Go reads an absent version as 0.0.0.
+            None if object["spec"]["version"].is_blank() => Version::new(0, 0, 0),
+            None => {
+                let message = format!("the installed CSV {name} has no semantic version");
+                return Err(invalid(&place.below(&path!["spec", "version"]), &message));
+            }
+        };
         let mut meta = BundleMeta::of_properties(package, name, Some(version), listed);
         meta.edges.replaces = CsvName::unless_empty(&csv.replaces);
         Ok(Some(Self {
