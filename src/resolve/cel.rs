@@ -79,6 +79,14 @@ impl Rule {
         let environment = Env::stdlib();
         let program = environment.compile(text).map_err(|parsing| {
             let first = parsing.errors.first().map_or("", |error| &error.msg);
+            // OLM's parser goes deeper than ours, which has no kind of error for this.
+            if parsing
+                .errors
+                .iter()
+                .any(|error| error.msg.contains("Recursion limit"))
+            {
+                return Unusable::Unsupported("has a CEL rule that nests too deeply".to_owned());
+            }
             malformed(format!("has a CEL rule that does not parse ({first})"))
         })?;
         refuse_unknown_names(program.expression(), &mut VARIABLES.to_vec())?;

@@ -24,6 +24,16 @@ const CONSTRAINT_FIELDS: [&str; 7] = [
     "not",
     "cel",
 ];
+/// Those that are strings, at any level of a constraint.
+const TEXT_FIELDS: [&str; 7] = [
+    "failureMessage",
+    "group",
+    "kind",
+    "packageName",
+    "rule",
+    "version",
+    "versionRange",
+];
 
 pub(super) enum Predicate {
     Api(GroupVersionKind),
@@ -211,9 +221,12 @@ fn only_fields(value: &Value, known: &[&str]) -> Result<(), Unusable> {
             known[0]
         )));
     }
-    for (key, _) in value.entries() {
-        if !known.iter().any(|name| names_field(key, name)) {
+    for (key, member) in value.entries() {
+        let Some(name) = known.iter().find(|name| names_field(key, name)) else {
             return Err(malformed(format!("has the unknown field `{key}`")));
+        };
+        if TEXT_FIELDS.contains(name) && !member.is_string() && !member.is_null() {
+            return Err(malformed(format!("has a `{key}` that is no string")));
         }
     }
     Ok(())

@@ -183,6 +183,11 @@ fn constraints_are_met_by_one_bundle() {
     assert_eq!(chosen(with_constraint(&all)), ["a.v1.0.0", "b.v1.0.0"]);
     let any = format!("{{ANY: {{constraints: [{newest}]}}}}");
     assert_eq!(chosen(with_constraint(&any)), ["a.v1.0.0", "b.v2.0.0"]);
+    with_constraint(
+        "{not: {constraints: [{gvk: {group: example.com, version: 1, kind: Widget}}]}}",
+    )
+    .exits(1)
+    .says(&["`version` that is no string"]);
     with_constraint("{pakage: {}}")
         .exits(1)
         .says(&["unknown field `pakage`", "catalog.json:2"]);
@@ -214,9 +219,9 @@ fn cel_rules_are_evaluated_or_refused() {
         .exits(1)
         .says(&["unknown name `property`"]);
     with_rule("size(properties)").exits(1).says(&["no boolean"]);
-    with_rule(&"(".repeat(2000))
-        .exits(1)
-        .says(&["does not parse"]);
+    for deep in ["(".repeat(2000), format!("true{}", " == true".repeat(100))] {
+        with_rule(&deep).refuses(&["unknown what OLM would choose", "nests too deeply"]);
+    }
     with_rule("duration('1s') > duration('0s')").refuses(&["unknown what OLM would choose"]);
     let nested = format!(
         "{}true{}",
