@@ -45,7 +45,6 @@ pub(super) fn about_input(namespace: &Namespace) -> Vec<Finding> {
         let hint = "give what this namespace has, or resolve the other one";
         warnings.push(uncertain(message, hint).with_setting(Setting::Namespace));
     }
-    warnings.extend(packages_subscribed_twice(namespace));
     warnings.extend(csvs_that_would_not_be_adopted(namespace));
     warnings.extend(one_catalog_for_several(namespace));
     warnings.extend(catalogs_out_of_sight(namespace));
@@ -117,6 +116,7 @@ pub(super) fn about_solution(
             warnings.extend(subscription_may_be_missing(problem, grant.granted));
         }
     }
+    warnings.extend(packages_subscribed_twice(problem.candidates.namespace));
     warnings.extend(other_answer(problem, solver, solution, work));
     warnings
 }

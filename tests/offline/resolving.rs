@@ -478,15 +478,18 @@ fn a_second_subscription_does_not_share_the_csv_of_the_first() {
     let listing = three_versions().in_channel("fast", "a 2.0.0", "");
     let mut second = subscription("a", "channel: fast");
     second["metadata"]["name"] = json!("second");
-    let objects = [
+    let mut objects = [
         exported_subscription("a 1.0.0"),
         installed_csv("a 1.0.0", ""),
         second,
     ];
-    resolve(&listing, &objects, "").exits(1).says(&[
-        "a and second both ask for a",
-        "delete one of the Subscriptions",
-    ]);
+    resolve(&listing, &objects, "")
+        .exits(1)
+        .says(&["delete one of the Subscriptions"]);
+    objects[2]["spec"]["channel"] = json!("stable");
+    resolve(&listing, &objects, "")
+        .exits(0)
+        .says(&["a and second both ask for a"]);
 }
 
 #[test]
