@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 
 use super::neighbours::Neighbours;
-use super::{KubeVersion, Subject, olm, server, upgrade};
+use super::{ClusterApi, KubeVersion, Subject, olm, server, upgrade};
 use crate::bundle::Bundle;
 use crate::diff::paired_releases;
 use crate::finding::{self, Code, Error, Finding};
@@ -32,6 +32,7 @@ use crate::resolve::Resolution;
 pub struct Checker {
     planner: Planner,
     kube_version: KubeVersion,
+    apis: Vec<ClusterApi>,
     /// Channels that other bundles of a package are known to be in.
     known_channels: BTreeSet<(PackageName, String)>,
     /// The namespace that bundles are planned for only because nobody has named one.
@@ -44,6 +45,7 @@ impl Checker {
         Self {
             planner,
             kube_version: KubeVersion::default(),
+            apis: Vec::new(),
             known_channels: BTreeSet::new(),
             stand_in_namespace: None,
         }
@@ -55,6 +57,12 @@ impl Checker {
             kube_version,
             ..self
         }
+    }
+
+    /// Says that the cluster has this API, so that a bundle may use or require it.
+    pub fn api(mut self, api: ClusterApi) -> Self {
+        self.apis.push(api);
+        self
     }
 
     /// Says that nobody chose this namespace, so a bundle may well go where its CSV suggests.
@@ -162,6 +170,7 @@ impl Checker {
                 // A finished plan can run nowhere else.
                 is_namespace_chosen: true,
                 kube_version: self.kube_version,
+                apis: &self.apis,
                 known_channels: &self.known_channels,
                 findings: &reported,
             };
@@ -216,6 +225,7 @@ impl Checker {
                 namespace,
                 is_namespace_chosen: self.stand_in_namespace.as_deref() != Some(namespace),
                 kube_version: self.kube_version,
+                apis: &self.apis,
                 known_channels: &self.known_channels,
                 findings: &reported,
             };

@@ -24,6 +24,7 @@
 //!    `tests/data/faults` if an API server can confirm them.
 
 mod checker;
+mod cluster_api;
 mod cursor;
 mod neighbours;
 mod olm;
@@ -33,5 +34,6 @@ mod upgrade;
 mod version;
 
 pub use checker::Checker;
+pub use cluster_api::ClusterApi;
 use subject::Subject;
 pub use version::KubeVersion;

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::KubeVersion;
 use super::cursor::Cursor;
 use super::neighbours::Neighbours;
+use super::{ClusterApi, KubeVersion};
 use crate::bundle::{Contents, Property, properties};
 use crate::finding::{Code, Finding, Place};
 use crate::object::{PackageName, path};
@@ -24,6 +24,8 @@ pub(super) struct Subject<'s> {
     /// Whether the package really goes into `namespace`, which otherwise only stands in for one.
     pub is_namespace_chosen: bool,
     pub kube_version: KubeVersion,
+    /// What the cluster is said to have beyond the standard APIs.
+    pub apis: &'s [ClusterApi],
     /// Channels that other bundles of a package are known to be in.
     pub known_channels: &'s BTreeSet<(PackageName, String)>,
     pub findings: &'s RefCell<Vec<Finding>>,
@@ -85,6 +87,10 @@ impl<'s> Subject<'s> {
         listed
     }
 
+    pub fn cluster_has(&self, group: &str, version: &str, kind: &str) -> bool {
+        self.apis.iter().any(|api| api.covers(group, version, kind))
+    }
+
     pub fn report(&self, finding: Finding) {
         self.findings.borrow_mut().push(finding);
     }
@@ -104,6 +110,7 @@ pub(super) fn findings_in_isolation(
         namespace,
         is_namespace_chosen: true,
         kube_version: KubeVersion::default(),
+        apis: &[],
         known_channels: &BTreeSet::new(),
         findings: &findings,
     });

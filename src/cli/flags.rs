@@ -4,6 +4,7 @@ use crate::finding::{Finding, Setting};
 
 fn flag(setting: Setting) -> &'static str {
     match setting {
+        Setting::Api => "--api",
         Setting::Bundles => "--bundles",
         Setting::CaFile => "--ca-file",
         Setting::Catalog => "--catalog [NAME=]SOURCE",

@@ -575,22 +575,25 @@ codes! {
             severity: Warning,
             summary: "A binding names an account in a fixed namespace.",
             explanation: "OLM does not rewrite subjects, so installed anywhere else the account \
-                gets no rights from it.",
+                gets no rights from it. The namespace that the CSV suggests passes, unless another \
+                is named to install into.",
+            settings: [Namespace],
         }
         ApiNotStandard {
             name: "api-not-standard",
             severity: Warning,
             summary: "The bundle needs an API that a standard cluster lacks.",
             explanation: "The whole plan fails, or the CSV stays pending, unless something else \
-                has installed that API.",
+                has installed that API. If your cluster has it, say so.",
+            settings: [Api],
         }
         RequirementUnmet {
             name: "requirement-unmet",
             severity: Warning,
             summary: "A required API, package or Kubernetes version is not among what is given.",
             explanation: "The operator does not start until the cluster has it. Name its bundle, \
-                or give its plan as installed.",
-            settings: [Installed],
+                give its plan as installed, or say that the cluster has the API.",
+            settings: [Installed, Api],
         }
         ApiVersionIgnored {
             name: "api-version-ignored",

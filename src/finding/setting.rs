@@ -6,6 +6,7 @@
 /// An option of the caller's that a hint suggests changing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
+    Api,
     Bundles,
     CaFile,
     Catalog,

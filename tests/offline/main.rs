@@ -31,6 +31,7 @@ mod steps;
 mod subscribed_plans;
 #[path = "../support/mod.rs"]
 mod support;
+mod target_cluster;
 mod unhashed;
 mod updating;
 mod view;

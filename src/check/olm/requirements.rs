@@ -10,7 +10,7 @@ use crate::check::neighbours::Ownable;
 use crate::check::subject::steps_of_kind;
 use crate::finding::{Code, Finding, Setting};
 use crate::object::view::go_member;
-use crate::object::{Fields, PackageName, kinds, path};
+use crate::object::{Fields, GroupVersionKind, PackageName, kinds, path};
 use crate::plan::Step;
 
 /// Groups that are named like Kubernetes' own, but that a cluster has only with an add-on.
@@ -100,12 +100,17 @@ pub(super) fn object_needs_add_on_api(subject: &Subject<'_>) {
         let id = step.object();
         // OLM sends a kind that it has a Go type for to that kind's own group, whatever is stated.
         let keeps_its_group = kinds::olm_kind(&id.kind).is_some_and(|known| !known.typed);
-        if keeps_its_group && !is_available(subject, &id.group, &id.kind) {
+        let api_version = step.body.api_version();
+        let version = api_version.rsplit('/').next().unwrap_or_default();
+        if keeps_its_group && !is_available(subject, &id.group, version, &id.kind) {
             let group = &id.group;
             let message = format!("{id} fails the whole plan on a cluster without the {group} API");
-            let hint = "let the operator create it where the API exists, \
-                        or depend on a package that provides the API";
-            subject.report(step.finding(Code::ApiNotStandard, &path!["apiVersion"], message, hint));
+            let hint = format!(
+                "let the operator create it where the API exists, depend on a package that \
+                 provides the API, or say that your cluster has {api_version}"
+            );
+            let finding = step.finding(Code::ApiNotStandard, &path!["apiVersion"], message, hint);
+            subject.report(finding.with_setting(Setting::Api));
         }
     }
 }
@@ -116,18 +121,21 @@ pub(super) fn native_api_not_standard(subject: &Subject<'_>) {
     for api in spec.get("nativeAPIs").items() {
         let group = api.get("group").text();
         let kind = api.get("kind").text();
-        if !is_available(subject, group, kind) {
-            api.fail(
+        if !is_available(subject, group, api.get("version").text(), kind) {
+            api.fail_with_setting(
                 format!("keeps the CSV pending on a cluster without {kind} of {group}"),
-                "remove it if it is optional",
+                "remove it if it is optional, or say that your cluster has it",
+                Setting::Api,
             );
         }
     }
 }
 
-/// Whether a standard cluster has the kind once these packages are installed.
-fn is_available(subject: &Subject<'_>, group: &str, kind: &str) -> bool {
-    is_standard_group(group) || subject.neighbours.provide_kind(group, kind)
+/// Whether the cluster has the kind once these packages are installed.
+fn is_available(subject: &Subject<'_>, group: &str, version: &str, kind: &str) -> bool {
+    is_standard_group(group)
+        || subject.cluster_has(group, version, kind)
+        || subject.neighbours.provide_kind(group, kind)
 }
 
 fn is_standard_group(group: &str) -> bool {
@@ -145,27 +153,42 @@ pub(super) fn requirement_unmet(subject: &Subject<'_>) {
         return;
     }
     for placed in subject.properties() {
-        let missing = match Requirement::of(placed.property) {
-            Some(Requirement::Api(api)) if !subject.neighbours.provide(&api) => {
-                format!("the API {api}")
+        let finding = match Requirement::of(placed.property) {
+            Some(Requirement::Api(api)) if !has_api(subject, &api) => {
+                let hint = format!(
+                    "check it together with the bundle that provides it, name that one as \
+                     installed, or say that your cluster has {}/{}",
+                    api.group, api.version
+                );
+                unmet(subject, &format!("the API {api}"), &hint).with_setting(Setting::Api)
             }
             Some(Requirement::Package {
                 name,
                 version_range,
             }) if !has_neighbour(subject, &name, version_range.as_ref()) => {
                 let written_range = go_member(&placed.property.value, "versionRange").text();
-                format!("the package {name} {written_range}")
+                let hint = "check it together with the bundle that provides it, \
+                            or name that one as installed";
+                unmet(
+                    subject,
+                    &format!("the package {name} {written_range}"),
+                    hint,
+                )
             }
             _ => continue,
         };
-        let csv_name = subject.new.release.name();
-        let message = format!("{csv_name} requires {missing}, which nothing given provides");
-        let hint = "check it together with the bundle that provides it, \
-                    or name that one as installed";
-        let finding =
-            Finding::new(Code::RequirementUnmet, message, hint).with_setting(Setting::Installed);
         subject.report(placed.place.locate(&path![], finding));
     }
+}
+
+fn unmet(subject: &Subject<'_>, missing: &str, hint: &str) -> Finding {
+    let csv_name = subject.new.release.name();
+    let message = format!("{csv_name} requires {missing}, which nothing given provides");
+    Finding::new(Code::RequirementUnmet, message, hint).with_setting(Setting::Installed)
+}
+
+fn has_api(subject: &Subject<'_>, api: &GroupVersionKind) -> bool {
+    subject.neighbours.provide(api) || subject.cluster_has(&api.group, &api.version, &api.kind)
 }
 
 /// A range or a version that does not parse passes here, because it has a finding of its own.
