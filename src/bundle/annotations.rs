@@ -17,6 +17,9 @@ pub(crate) const DEFAULT_CHANNEL: &str = "operators.operatorframework.io.bundle.
 pub(crate) const MEDIA_TYPE: &str = "operators.operatorframework.io.bundle.mediatype.v1";
 pub(crate) const MANIFESTS: &str = "operators.operatorframework.io.bundle.manifests.v1";
 pub(crate) const METADATA: &str = "operators.operatorframework.io.bundle.metadata.v1";
+/// The OpenShift releases in whose catalogs the bundle is offered.
+#[cfg(feature = "check")]
+pub(crate) const OPENSHIFT_VERSIONS: &str = "com.redhat.openshift.versions";
 
 const KEYS: [&str; 6] = [
     PACKAGE,
@@ -30,6 +33,9 @@ const KEYS: [&str; 6] = [
 #[derive(Default)]
 pub(crate) struct Annotations {
     pub values: BTreeMap<&'static str, String>,
+    /// [`OPENSHIFT_VERSIONS`], or null. OLM leaves it out of the ConfigMap, so it is not hashed.
+    #[cfg(feature = "check")]
+    pub openshift_versions: Value,
     /// The map that holds them. `None` if it could not be read.
     pub place: Option<Place>,
 }
@@ -108,6 +114,8 @@ impl Annotations {
         }
         Self {
             values,
+            #[cfg(feature = "check")]
+            openshift_versions: map[OPENSHIFT_VERSIONS].clone(),
             place: Some(place),
         }
     }

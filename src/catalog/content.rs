@@ -53,6 +53,7 @@ pub(crate) fn to_bundle(listed: &CatalogBundle) -> Result<Bundle, Error> {
         annotations: Annotations {
             values,
             place: None,
+            ..Annotations::default()
         },
         items,
         findings: Vec::new(),

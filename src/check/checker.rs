@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 
 use super::neighbours::Neighbours;
+use super::openshift::Declared;
 use super::{ClusterApi, KubeVersion, Subject, olm, server, upgrade};
 use crate::bundle::Bundle;
+use crate::bundle::annotations::OPENSHIFT_VERSIONS;
 use crate::diff::paired_releases;
 use crate::finding::{self, Code, Error, Finding};
-use crate::object::{FieldPath, PackageName};
+use crate::object::{FieldPath, PackageName, path};
 use crate::plan::{
     BundleSteps, Holder, InstalledState, Plan, PlanOptions, Planner, Selected,
     refuse_large_schemas, stages,
@@ -32,6 +34,7 @@ use crate::resolve::Resolution;
 pub struct Checker {
     planner: Planner,
     kube_version: KubeVersion,
+    uses_declared_versions: bool,
     apis: Vec<ClusterApi>,
     /// Channels that other bundles of a package are known to be in.
     known_channels: BTreeSet<(PackageName, String)>,
@@ -45,6 +48,7 @@ impl Checker {
         Self {
             planner,
             kube_version: KubeVersion::default(),
+            uses_declared_versions: false,
             apis: Vec::new(),
             known_channels: BTreeSet::new(),
             stand_in_namespace: None,
@@ -55,6 +59,17 @@ impl Checker {
     pub fn kube_version(self, kube_version: KubeVersion) -> Self {
         Self {
             kube_version,
+            ..self
+        }
+    }
+
+    /// Holds each bundle to the releases that its `com.redhat.openshift.versions` names.
+    ///
+    /// [`Self::kube_version`] then applies only to bundles without that annotation, and to finished
+    /// plans.
+    pub fn declared_versions(self, uses_declared_versions: bool) -> Self {
+        Self {
+            uses_declared_versions,
             ..self
         }
     }
@@ -170,6 +185,7 @@ impl Checker {
                 // A finished plan can run nowhere else.
                 is_namespace_chosen: true,
                 kube_version: self.kube_version,
+                declared: None,
                 apis: &self.apis,
                 known_channels: &self.known_channels,
                 findings: &reported,
@@ -218,13 +234,15 @@ impl Checker {
         let neighbours = Neighbours::new(&given, installed, namespace);
         for package in &given {
             let bundle = package.release.bundle.as_ref();
+            let declared = bundle.and_then(|bundle| self.declared_by(bundle, findings));
             let subject = Subject {
                 new: package,
                 neighbours: &neighbours,
                 is_complete: bundle.is_some_and(|bundle| !bundle.0.incomplete),
                 namespace,
                 is_namespace_chosen: self.stand_in_namespace.as_deref() != Some(namespace),
-                kube_version: self.kube_version,
+                kube_version: declared.map_or(self.kube_version, Declared::newest),
+                declared,
                 apis: &self.apis,
                 known_channels: &self.known_channels,
                 findings: &reported,
@@ -236,6 +254,22 @@ impl Checker {
         let plan = stages::plan_steps(options, given, installed)?;
         findings.extend_from_slice(plan.warnings());
         Ok(())
+    }
+
+    /// The releases that the bundle is held to, if it is held to its own.
+    fn declared_by(&self, bundle: &Bundle, findings: &mut Vec<Finding>) -> Option<Declared> {
+        if !self.uses_declared_versions {
+            return None;
+        }
+        let annotations = &bundle.0.data.annotations;
+        let place = annotations.place.as_ref()?;
+        match Declared::read(&annotations.openshift_versions) {
+            Ok(declared) => declared,
+            Err(finding) => {
+                findings.push(place.locate(&path![OPENSHIFT_VERSIONS], *finding));
+                None
+            }
+        }
     }
 }
 

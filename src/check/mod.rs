@@ -28,6 +28,7 @@ mod cluster_api;
 mod cursor;
 mod neighbours;
 mod olm;
+mod openshift;
 mod server;
 mod subject;
 mod upgrade;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::cursor::Cursor;
 use super::neighbours::Neighbours;
+use super::openshift::Declared;
 use super::{ClusterApi, KubeVersion};
 use crate::bundle::{Contents, Property, properties};
 use crate::finding::{Code, Finding, Place};
@@ -24,6 +25,8 @@ pub(super) struct Subject<'s> {
     /// Whether the package really goes into `namespace`, which otherwise only stands in for one.
     pub is_namespace_chosen: bool,
     pub kube_version: KubeVersion,
+    /// The bundle's own releases, if `kube_version` is the newest of those.
+    pub declared: Option<Declared>,
     /// What the cluster is said to have beyond the standard APIs.
     pub apis: &'s [ClusterApi],
     /// Channels that other bundles of a package are known to be in.
@@ -110,6 +113,7 @@ pub(super) fn findings_in_isolation(
         namespace,
         is_namespace_chosen: true,
         kube_version: KubeVersion::default(),
+        declared: None,
         apis: &[],
         known_channels: &BTreeSet::new(),
         findings: &findings,

@@ -277,6 +277,15 @@ codes! {
             summary: "A dependency or property has a value of the wrong type.",
             explanation: "The catalog build fails on it. Quote versions such as 1.0.",
         }
+        OpenShiftVersionsInvalid {
+            name: "openshift-versions-invalid",
+            severity: Error,
+            summary: "The OpenShift releases that the bundle declares cannot be read.",
+            explanation: "`com.redhat.openshift.versions` is `v4.12` for that release and later, \
+                `=v4.12` for it alone, or `v4.12-v4.16`. It is read only if bundles are held to \
+                their declared releases.",
+            settings: [KubeVersion],
+        }
         MetadataIgnored {
             name: "metadata-ignored",
             severity: Warning,
@@ -591,7 +600,9 @@ codes! {
             name: "requirement-unmet",
             severity: Warning,
             summary: "A required API, package or Kubernetes version is not among what is given.",
-            explanation: "The operator does not start until the cluster has it. Name its bundle, \
+            explanation: "The operator does not start until the cluster has it. It is an error if \
+                no release that the bundle is held to by its own declaration meets its \
+                `minKubeVersion`. Name the bundle that is required, \
                 give its plan as installed, or say that the cluster has the API.",
             settings: [Installed, Api],
         }

@@ -2,9 +2,12 @@
 
 use semver::{Prerelease, Version};
 
+use crate::bundle::annotations::OPENSHIFT_VERSIONS;
 use crate::bundle::version::{RANGE_HINT, tolerant_version};
 use crate::check::Subject;
-use crate::finding::{Code, Setting};
+use crate::check::openshift::Declared;
+use crate::finding::{Code, Finding, Setting, Severity};
+use crate::object::path;
 
 const MAX_RELEASE_LENGTH: usize = 20;
 
@@ -53,15 +56,36 @@ pub(super) fn min_kube_version_too_new(subject: &Subject<'_>) {
     let spec = subject.csv_spec(Code::RequirementUnmet);
     let minimum = spec.get("minKubeVersion");
     let cluster = subject.kube_version;
-    if let Some(needed) = parse_min_kube_version(minimum.text())
-        && (needed.major, needed.minor) > (1, cluster.minor)
-    {
-        minimum.fail_with_setting(
-            format!("is {needed}, so the CSV stays pending on Kubernetes {cluster}"),
-            "lower it, or check against a newer Kubernetes release",
-            Setting::KubeVersion,
-        );
+    let Some(needed) = parse_min_kube_version(minimum.text()) else {
+        return;
+    };
+    if (needed.major, needed.minor) <= (1, cluster.minor) {
+        return;
     }
+    if let Some(Declared::UpTo(_)) = subject.declared {
+        subject.report(unmet_wherever_offered(subject, &needed));
+        return;
+    }
+    minimum.fail_with_setting(
+        format!("is {needed}, so the CSV stays pending on Kubernetes {cluster}"),
+        "lower it, or check against a newer Kubernetes release",
+        Setting::KubeVersion,
+    );
+}
+
+/// An error, because no cluster that is offered the bundle can run it.
+fn unmet_wherever_offered(subject: &Subject<'_>, needed: &Version) -> Finding {
+    let at = path!["spec", "minKubeVersion"];
+    let message = format!(
+        "`{at}` is {needed}, so the CSV stays pending on every declared release of OpenShift: \
+         the newest has Kubernetes {}",
+        subject.kube_version
+    );
+    let hint = format!("lower it, or name newer releases in `{OPENSHIFT_VERSIONS}`");
+    let csv = &subject.new.release.csv;
+    let mut finding = csv.finding(Code::RequirementUnmet, &at, message, hint);
+    finding.severity = Severity::Error;
+    finding
 }
 
 fn parse_min_kube_version(text: &str) -> Option<Version> {

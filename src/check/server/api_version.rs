@@ -4,7 +4,8 @@
 //! other kinds as they are written, and the server must then serve that version.
 
 use super::objects;
-use crate::check::Subject;
+use crate::bundle::annotations::OPENSHIFT_VERSIONS;
+use crate::check::{Subject, openshift};
 use crate::finding::Code;
 use crate::object::kinds::{self, OlmKind};
 use crate::plan::Step;
@@ -107,7 +108,7 @@ pub(super) fn api_version_not_served(subject: &Subject<'_>) {
         if let Some(minor) = release_that_removed(stated, known.kind) {
             if subject.kube_version.minor >= minor {
                 let problem = format!("is {stated}, which Kubernetes 1.{minor} removed");
-                field.fail(problem, convert);
+                field.fail(problem, removal_hint(subject, convert, minor));
             }
         } else if stated.is_empty() {
             let hint = format!("add `apiVersion: {}`", known.api_version);
@@ -117,6 +118,16 @@ pub(super) fn api_version_not_served(subject: &Subject<'_>) {
             field.fail(problem, convert);
         }
     }
+}
+
+/// A bundle that is held to its declared releases can also declare fewer.
+fn removal_hint(subject: &Subject<'_>, convert: String, removed_in: u64) -> String {
+    if subject.declared.is_some()
+        && let Some(last) = openshift::last_release_before(removed_in)
+    {
+        return format!("{convert}, or end the range in `{OPENSHIFT_VERSIONS}` at {last}");
+    }
+    convert
 }
 
 fn release_that_removed(api_version: &str, kind: &str) -> Option<u64> {

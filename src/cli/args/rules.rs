@@ -1,5 +1,7 @@
 //! What the rules of `check` assume about the cluster.
 
+use std::fmt;
+
 use clap::Args;
 
 use super::Bundles;
@@ -11,9 +13,11 @@ use crate::cli::inputs::default_target;
 #[derive(Args)]
 #[command(next_help_heading = "The target cluster")]
 pub(in crate::cli) struct Rules {
-    /// The Kubernetes release whose removed APIs count as errors
-    #[arg(long, value_name = "VERSION", default_value_t, value_parser = parsed::<KubeVersion>)]
-    pub kube_version: KubeVersion,
+    /// The Kubernetes release whose removed APIs count as errors, or `declared` for those that each
+    /// bundle's com.redhat.openshift.versions names
+    #[arg(long, value_name = "VERSION", value_parser = release)]
+    #[arg(default_value_t = Release::Fixed(KubeVersion::default()))]
+    kube_version: Release,
     /// An API that the cluster has, such as monitoring.coreos.com; separate several by commas
     #[arg(long, value_name = "GROUP[/VERSION[/KIND]]", value_delimiter = ',')]
     #[arg(value_parser = parsed::<ClusterApi>)]
@@ -22,7 +26,10 @@ pub(in crate::cli) struct Rules {
 
 impl Rules {
     pub fn checker(&self, planner: Planner, bundles: &Bundles) -> Checker {
-        let mut checker = Checker::new(planner).kube_version(self.kube_version);
+        let mut checker = match self.kube_version {
+            Release::Fixed(version) => Checker::new(planner).kube_version(version),
+            Release::Declared => Checker::new(planner).declared_versions(true),
+        };
         for api in &self.api {
             checker = checker.api(api.clone());
         }
@@ -31,5 +38,29 @@ impl Rules {
             checker = checker.stand_in_namespace(default_target().namespace);
         }
         checker
+    }
+}
+
+/// The value of `--kube-version`.
+#[derive(Clone, Copy)]
+enum Release {
+    Fixed(KubeVersion),
+    Declared,
+}
+
+fn release(text: &str) -> Result<Release, String> {
+    if text == "declared" {
+        return Ok(Release::Declared);
+    }
+    let version = parsed(text).map_err(|problem| format!("{problem}, or write `declared`"))?;
+    Ok(Release::Fixed(version))
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fixed(version) => version.fmt(formatter),
+            Self::Declared => formatter.write_str("declared"),
+        }
     }
 }
