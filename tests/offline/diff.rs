@@ -462,3 +462,45 @@ fn actions_images_and_codes_are_read_back_from_json() {
     assert_eq!(code, Code::CsvNameReused);
     assert!(serde_json::from_value::<Code>(json!("no-such-code")).is_err());
 }
+
+#[test]
+fn a_long_list_of_related_images_is_summed_up() {
+    let scratch = Scratch::new();
+    let write = |version: &str, last_registry: &str| {
+        let mut related = Vec::new();
+        for number in 1..=12 {
+            let registry = if number == 12 {
+                last_registry
+            } else {
+                "example.com"
+            };
+            related.push(format!(
+                "{{name: r{number}, image: '{registry}/r{number}:{version}'}}"
+            ));
+        }
+        Draft::new("a", version)
+            .csv(
+                &format!("{CONTAINER}/image"),
+                &format!("example.com/a:{version}"),
+            )
+            .csv("/spec/relatedImages", &format!("[{}]", related.join(", ")))
+            .write(&scratch, version)
+    };
+    let line = format!(
+        "diff {} {}",
+        write("1.0.0", "example.com"),
+        write("2.0.0", "example.net")
+    );
+    run(&line)
+        .says(&[
+            "manager/main: example.com/a:1.0.0 -> :2.0.0",
+            "related r12: example.com/r12:1.0.0 -> example.net/r12:2.0.0",
+            "… and 7 more related images: 7 with another tag or digest; see --full",
+        ])
+        .never_says("r11");
+    for whole in ["--full", "-o json"] {
+        run(&format!("{line} {whole}"))
+            .says(&["related r11"])
+            .never_says("more related");
+    }
+}

@@ -1,14 +1,77 @@
 //! The section "Images": one line for each image that comes, goes or changes.
+//!
+//! A release can replace a hundred related images, so a long list of those is summed up.
 
+use super::Detail;
 use super::line::{Line, Sign};
+use crate::cli::terminal::count;
 use crate::diff::ImageChange;
 use crate::object::shorten;
 
 /// How many hex digits of a digest are shown.
 const DIGEST_DIGITS: usize = 12;
 
-pub(super) fn lines(images: &[ImageChange]) -> Vec<Line> {
-    images.iter().filter_map(image_line).collect()
+/// A list of related images is summed up if it is longer than this.
+const MAX_RELATED_LINES: usize = 10;
+/// How many lines of such a list are still shown.
+const SHOWN_OF_LONG_LIST: usize = 5;
+
+/// What happens to an image. A reviewer needs to see the earlier ones most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Moved,
+    Added,
+    Updated,
+    Removed,
+}
+
+impl Fate {
+    fn of(image: &ImageChange) -> Self {
+        match (&image.old, &image.new) {
+            (Some(old), Some(new)) if repository(old) == repository(new) => Self::Updated,
+            (Some(_), Some(_)) => Self::Moved,
+            (None, _) => Self::Added,
+            (_, None) => Self::Removed,
+        }
+    }
+
+    fn wording(self) -> &'static str {
+        match self {
+            Self::Moved => "from another repository",
+            Self::Added => "added",
+            Self::Updated => "with another tag or digest",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+pub(super) fn lines(images: &[ImageChange], detail: Detail) -> Vec<Line> {
+    let (mut related, mut shown): (Vec<_>, Vec<_>) =
+        images.iter().partition(|image| is_related(image));
+    if detail == Detail::Full || related.len() <= MAX_RELATED_LINES {
+        return images.iter().filter_map(image_line).collect();
+    }
+    related.sort_by_key(|image| Fate::of(image));
+    let only_counted = related.split_off(SHOWN_OF_LONG_LIST);
+    shown.extend(related);
+    let mut lines: Vec<Line> = shown.into_iter().filter_map(image_line).collect();
+    lines.push(summary(&only_counted));
+    lines
+}
+
+/// Whether a variable or `relatedImages` names it, so that none of the CSV's containers runs it.
+fn is_related(image: &ImageChange) -> bool {
+    image.name.split(' ').next() == Some("related") || image.name.contains(" $")
+}
+
+/// The images are sorted by their fate.
+fn summary(images: &[&ImageChange]) -> Line {
+    let mut parts = Vec::new();
+    for alike in images.chunk_by(|a, b| Fate::of(a) == Fate::of(b)) {
+        parts.push(format!("{} {}", alike.len(), Fate::of(alike[0]).wording()));
+    }
+    let more = count(images.len(), "more related image");
+    Line::plain(format!("… and {more}: {}; see --full", parts.join(", ")))
 }
 
 fn image_line(image: &ImageChange) -> Option<Line> {

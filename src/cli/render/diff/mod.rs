@@ -71,7 +71,7 @@ fn lay_out(title: String, diff: &Diff, findings: &[Finding], detail: Detail) -> 
     let revoked = permissions::revoked_lines(&diff.permissions.revoked, detail);
     let mut document = Document::new(title);
     document.add_section("Findings", findings::lines(findings, detail));
-    document.add_section("Images", images::lines(&diff.images));
+    document.add_section("Images", images::lines(&diff.images, detail));
     document.add_section("Permissions granted", granted);
     document.add_section("Permissions revoked", revoked);
     document.add_section("Objects", objects::lines(diff, detail));
