@@ -8,6 +8,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -18,7 +19,7 @@ use crate::object::{Fields, kinds, path};
 use crate::plan::document::FINGERPRINT;
 use crate::plan::installed::InstalledCsv;
 use crate::plan::{Plan, saved, snapshot};
-use crate::source::{self, Content, Loader};
+use crate::source::{self, Content, Loader, wrong_input};
 use crate::yaml::{Note, Tree};
 
 /// What may stand for a version of an operator.
@@ -177,6 +178,14 @@ struct ObjectFile {
 impl ObjectFile {
     fn parse(label: String, bytes: Vec<u8>) -> Result<Self, Error> {
         let file = File::new(label.clone(), bytes);
+        Self::parse_file(&file).map_err(|error| match wrong_input::explain_unparsed(file.bytes()) {
+            Some(finding) => finding.in_file(label).into(),
+            None => error,
+        })
+    }
+
+    fn parse_file(file: &Arc<File>) -> Result<Self, Error> {
+        let label = file.label.clone();
         let tree = file.parse().map_err(|finding| Error::from(*finding))?;
         if documents::first(&tree).is_none() {
             let hint = "write it again; the command that made it may have failed";
@@ -185,10 +194,10 @@ impl ObjectFile {
         }
         let mut budget = Budget::for_stored(file.text().len());
         budget
-            .charge_file(&file, &tree)
+            .charge_file(file, &tree)
             .map_err(|finding| *finding)?;
         let mut objects = Vec::new();
-        for document in documents::unpack(&file, &tree) {
+        for document in documents::unpack(file, &tree) {
             objects.push((document.node.to_value(), document.place));
         }
         let parsed = Self {
@@ -198,7 +207,7 @@ impl ObjectFile {
             exported: exported_fingerprints(&tree),
         };
         if parsed.has_plans() {
-            parsed.refuse_misread_keys(&file, &tree)?;
+            parsed.refuse_misread_keys(file, &tree)?;
             parsed.refuse_objects_beside_snapshots()?;
         }
         Ok(parsed)
@@ -281,8 +290,7 @@ impl ObjectFile {
             let hint = "compare it, submit it, or name it as installed";
             return Finding::new(Code::NotABundle, message, hint).with_setting(Setting::Installed);
         }
-        let message = "this file is not a bundle, a bundle's ConfigMap or a whole saved plan";
-        source::wrong_path(source, message)
+        wrong_input::explain_objects(source, &self.objects)
     }
 
     fn plans(mut self, filter: PlanFilter) -> Result<Vec<Plan>, Error> {

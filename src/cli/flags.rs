@@ -20,6 +20,7 @@ fn flag(setting: Setting) -> &'static str {
         Setting::KubeVersion => "--kube-version",
         Setting::Kubeconfig => "--kubeconfig",
         Setting::Namespace => "--namespace",
+        Setting::Package => "--package",
         Setting::PlainHttp => "--plain-http",
         Setting::PruneAll => "--prune all",
         Setting::Remove => "--remove",

@@ -22,6 +22,7 @@ pub(crate) enum Setting {
     KubeVersion,
     Kubeconfig,
     Namespace,
+    Package,
     PlainHttp,
     PruneAll,
     Remove,

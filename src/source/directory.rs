@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Files, Folder, NamedFile, unreadable};
+use super::{Files, Folder, NamedFile, layouts, unreadable, wrong_input};
 use crate::finding::{Code, Error, Finding, Setting};
 
 /// A file that is within the limits, and has yet to be read.
@@ -26,6 +26,9 @@ struct BundleDirectory<'p> {
 }
 
 pub(super) fn read(root: &Path, follow_symlinks: bool) -> Result<Files, Error> {
+    if layouts::has_kustomized_manifests(root) {
+        return Err(not_a_bundle(root).into());
+    }
     let directory = BundleDirectory {
         root,
         follow_symlinks,
@@ -147,63 +150,10 @@ fn link_leaves_bundle(link: &Path, target: &Path) -> Finding {
 }
 
 fn not_a_bundle(root: &Path) -> Finding {
-    let message = match fs::metadata(root) {
+    let finding = match fs::metadata(root) {
         Err(error) => return unreadable(&root.display().to_string(), &error),
-        Ok(metadata) if metadata.is_dir() => "this directory is not a bundle: it has no manifests/",
-        Ok(_) => "this is a file, not a bundle's directory",
+        Ok(metadata) if metadata.is_dir() => wrong_input::explain_directory(root),
+        Ok(_) => wrong_input::explain_file_as_directory(root),
     };
-    wrong_path(root, message).in_file(root.display())
-}
-
-pub(super) fn is_bundle(path: &Path) -> bool {
-    path.join("manifests").is_dir() || path.join("metadata/annotations.yaml").is_file()
-}
-
-/// The finding for a path that is no bundle, with a hint at where a bundle is.
-pub(crate) fn wrong_path(path: &Path, message: &str) -> Finding {
-    if let Some(bundle) = enclosing_bundle(path) {
-        let hint = format!(
-            "point at the bundle's directory, which holds manifests/ and metadata/: {}",
-            bundle.display()
-        );
-        return Finding::new(Code::NotABundle, message, hint);
-    }
-    let hint = match last_bundle_in(path) {
-        Some(bundle) => format!(
-            "point at one of its bundles, such as {}, or take each of them in turn",
-            bundle.display()
-        ),
-        None => {
-            "point at a directory that holds manifests/ and metadata/, or search below this one"
-                .to_owned()
-        }
-    };
-    Finding::new(Code::NotABundle, message, hint).with_setting(Setting::Each)
-}
-
-/// The bundle that is the parent or grandparent of `path`, in the user's spelling if possible.
-fn enclosing_bundle(path: &Path) -> Option<PathBuf> {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    for spelling in [path, &absolute] {
-        for ancestor in spelling.ancestors().skip(1).take(2) {
-            if !is_bundle(ancestor) || !ancestor.join("metadata").is_dir() {
-                continue;
-            }
-            if ancestor.as_os_str().is_empty() {
-                return Some(PathBuf::from("."));
-            }
-            return Some(ancestor.to_owned());
-        }
-    }
-    None
-}
-
-/// The bundle directly inside `directory` whose name sorts last, which is often the newest.
-fn last_bundle_in(directory: &Path) -> Option<PathBuf> {
-    let entries = fs::read_dir(directory).ok()?;
-    entries
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|child| is_bundle(child))
-        .max()
+    finding.in_file(root.display())
 }

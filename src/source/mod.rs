@@ -8,7 +8,8 @@
 //!
 //! An image goes through `image`, which verifies its layers, and `archive`, which unpacks them into
 //! a `tree` in memory. Every route ends in [`Files`], which applies the limits on size. Input that
-//! is none of these is handed back as a document, for the caller to parse.
+//! is none of these is handed back as a document, for the caller to parse. What turns out to be no
+//! bundle gets its advice from `wrong_input`.
 //!
 //! A catalog's image is too large for memory, and goes through `catalog_image` instead.
 
@@ -21,16 +22,18 @@ mod catalog_source;
 mod compression;
 mod config;
 mod directory;
-#[cfg(feature = "cli")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) mod discover;
 mod files;
 mod image;
 mod index_ignore;
+mod layouts;
 mod name;
 #[cfg(feature = "oci")]
 mod registry;
 mod saved_image;
 mod tree;
+pub(crate) mod wrong_input;
 
 use std::fs;
 use std::io::{self, BufReader, Read};
@@ -38,7 +41,6 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use catalog_image::ImageFolder;
 pub(crate) use catalog_source::CatalogSource;
-pub(crate) use directory::wrong_path;
 pub(crate) use files::{Files, Folder, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, NamedFile};
 pub(crate) use index_ignore::IndexIgnore;
 

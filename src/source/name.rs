@@ -29,6 +29,17 @@ impl<'n> SourceName<'n> {
         if let Some(reference) = name.strip_prefix("docker://") {
             return Self::Registry(reference);
         }
+        // Helm and ORAS write `oci://` for a registry. The name stays whole for the error.
+        if let Some(location) = name.strip_prefix("oci://")
+            && !Path::new("/")
+                .join(location.split(':').next().unwrap_or(location))
+                .exists()
+        {
+            return Self::Path {
+                path: source,
+                tag: None,
+            };
+        }
         // A file that really has such a name wins over the transport prefix.
         let (path, tag) = match strip_transport(name).filter(|_| !source.exists()) {
             None => (source, None),
@@ -50,7 +61,21 @@ fn strip_transport(name: &str) -> Option<&str> {
 /// The finding for a name that leads to nothing, which may be an image's without its prefix.
 pub(super) fn not_found(label: &str, error: &io::Error) -> Finding {
     let mut finding = unreadable(label, error);
-    if error.kind() == io::ErrorKind::NotFound && looks_like_image(label) {
+    if error.kind() != io::ErrorKind::NotFound {
+        return finding;
+    }
+    if let Some(image) = label.strip_prefix("oci://") {
+        finding = finding.in_file(image);
+        finding.message = "`oci://` does not name a registry here".to_owned();
+        finding.hint = format!(
+            "to pull the image, write docker://{image}; for an OCI layout on disk, write oci:PATH"
+        );
+    } else if label.starts_with("https://") || label.starts_with("http://") {
+        finding.message = "a URL is not downloaded".to_owned();
+        finding.hint = "download or clone it and give the path; \
+                        an image is written docker://REGISTRY/REPOSITORY:TAG"
+            .to_owned();
+    } else if looks_like_image(label) {
         finding.hint = format!("to pull it from its registry, write docker://{label}");
     }
     finding

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::{Files, Folder, NamedFile};
+use super::{Files, Folder, NamedFile, wrong_input};
 use crate::finding::{Code, Error, Finding};
 
 /// As many links as Linux follows for one path.
@@ -237,6 +237,12 @@ impl Tree {
             }
         }
         roots.dedup();
+        let has_bundle = roots
+            .iter()
+            .any(|root| !self.has_kustomized_manifests(root));
+        if !has_bundle && let Some(finding) = wrong_input::explain_archive(self) {
+            return Err(finding.in_file(label).into());
+        }
         let message = match roots[..] {
             [root] => return Ok(root),
             [] => "the archive is not a bundle: it has no manifests/".to_owned(),
@@ -248,6 +254,13 @@ impl Tree {
         let hint = "archive one directory that holds manifests/ and metadata/";
         let finding = Finding::new(Code::NotABundle, message, hint);
         Err(finding.in_file(label).into())
+    }
+
+    /// Whether `root` is like the `config/` of an operator-sdk project.
+    fn has_kustomized_manifests(&self, root: &str) -> bool {
+        self.file(&join(root, "manifests/kustomization.yaml"))
+            .is_some()
+            && !self.has_anything_below(&join(root, "metadata"))
     }
 
     /// The files of the bundle whose directory is `root`.

@@ -35,6 +35,7 @@ mod target_cluster;
 mod unhashed;
 mod updating;
 mod view;
+mod wrong_inputs;
 
 use installplan::{Bundle, Plan, Planner};
 use proptest::test_runner::{Config, RngSeed};
