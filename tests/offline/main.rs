@@ -1,5 +1,6 @@
 //! Behaviour that needs no server, through the library's public API and the binary.
 
+mod action;
 mod budget;
 mod catalog_files;
 mod catalog_images;
