@@ -5,6 +5,7 @@
 //! result into text, and writes it through `terminal`. It returns an `Exit` or a `Failure`.
 
 mod args;
+mod cause;
 mod chosen_bundles;
 mod commands;
 mod each;

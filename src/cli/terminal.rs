@@ -88,7 +88,7 @@ pub(super) fn warn(text: &str) {
 
 /// Escapes whatever would make a line a workflow command. Our YAML and JSON hold nothing of the
 /// kind, so they pass unchanged.
-fn without_commands(text: &str) -> Cow<'_, str> {
+pub(super) fn without_commands(text: &str) -> Cow<'_, str> {
     let has_colons = memchr::memmem::find(text.as_bytes(), b"::").is_some();
     let has_line_command = has_colons && text.lines().any(is_line_command);
     if !has_line_command && !inert::has_command_marker(text) {

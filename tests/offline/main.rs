@@ -1,6 +1,7 @@
 //! Behaviour that needs no server, through the library's public API and the binary.
 
 mod action;
+mod baseline;
 mod budget;
 mod catalog_files;
 mod catalog_images;
@@ -22,6 +23,7 @@ mod library;
 mod olm_plans;
 mod output;
 mod reading;
+mod reporting;
 mod resolved_plans;
 mod resolving;
 mod rules;

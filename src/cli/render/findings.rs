@@ -16,6 +16,11 @@ pub(in crate::cli) fn snippets(findings: &[Finding]) -> String {
 }
 
 fn snippet(finding: &Finding) -> String {
+    snippet_with_notes(finding, &[("hint", finding.hint.clone())])
+}
+
+/// Each note has a label and a text. They take the place of the hint.
+pub(super) fn snippet_with_notes(finding: &Finding, notes: &[(&str, String)]) -> String {
     let level = if finding.is_error() {
         Level::ERROR
     } else {
@@ -24,8 +29,10 @@ fn snippet(finding: &Finding) -> String {
     let title = level
         .primary_title(safe(&finding.message))
         .id(finding.code.name());
-    let hint = Level::HELP.with_name("hint").message(safe(&finding.hint));
-    let group = with_place(Group::with_title(title), finding).element(hint);
+    let mut group = with_place(Group::with_title(title), finding);
+    for (label, text) in notes {
+        group = group.element(Level::HELP.with_name(*label).message(safe(text)));
+    }
     Renderer::styled().render(&[group]) + "\n\n"
 }
 

@@ -1,48 +1,47 @@
 //! Decides which findings count, has them printed, and gives the verdict.
 
-use std::collections::BTreeSet;
-
+use super::baseline::Baseline;
 use crate::cli::args::{Denied, Reporting};
-use crate::cli::flags::findings_with_flags;
-use crate::cli::render::report::Report;
-use crate::cli::reported::{Checked, Outcome};
+use crate::cli::render::report::{Report, Summary};
+use crate::cli::reported::{Outcome, Reported};
 use crate::cli::{Exit, Failure, terminal};
 use crate::finding::{Code, Severity};
 
 pub(super) struct Gate<'g> {
     options: &'g Reporting,
+    baseline: Option<Baseline<'g>>,
     report: Report,
-    was_misused: bool,
-    expects_upgrades: bool,
-    bundles: usize,
-    upgrades: usize,
-    failing: BTreeSet<Checked>,
+    summary: Summary,
 }
 
 impl<'g> Gate<'g> {
     pub fn open(options: &'g Reporting) -> Result<Self, Failure> {
+        let path = options.baseline.as_deref();
+        let baseline = path.map(|path| Baseline::open(path, options)).transpose()?;
         Ok(Self {
             options,
+            baseline,
             report: Report::begin(options.output)?,
-            was_misused: false,
-            expects_upgrades: false,
-            bundles: 0,
-            upgrades: 0,
-            failing: BTreeSet::new(),
+            summary: Summary::default(),
         })
     }
 
     /// Says that upgrades were asked for, so that the summary counts them even if there are none.
     pub fn expect_upgrades(&mut self) {
-        self.expects_upgrades = true;
+        self.summary.counts_upgrades = true;
+        self.summary.counts_bundles = true;
     }
 
     /// Outcomes arrive in a fixed order. With upgrades, each is about one whole package.
     pub fn add(&mut self, outcome: Outcome) -> Result<(), Failure> {
-        self.was_misused |= outcome.is_misuse;
-        self.bundles += outcome.bundles.len();
-        self.upgrades += outcome.upgrades.len();
-        let mut findings = outcome.obstacles;
+        self.summary.count_checked(&outcome);
+        self.report.add_checked(&outcome)?;
+        if let Some(baseline) = &mut self.baseline {
+            baseline.note_checked(&outcome);
+        }
+        for obstacle in outcome.obstacles {
+            self.count_and_print(obstacle.into())?;
+        }
         for mut reported in outcome.findings {
             if self.options.allow.contains(&reported.finding.code) {
                 continue;
@@ -50,12 +49,14 @@ impl<'g> Gate<'g> {
             if self.denies(reported.finding.code) {
                 reported.finding.severity = Severity::Error;
             }
-            if reported.finding.is_error() {
-                self.failing.extend(reported.bundle);
+            if let Some(baseline) = &mut self.baseline
+                && baseline.admit(&reported)
+            {
+                continue;
             }
-            findings.push(reported.finding);
+            self.count_and_print(reported)?;
         }
-        self.report.add(&findings_with_flags(&findings))
+        Ok(())
     }
 
     fn denies(&self, code: Code) -> bool {
@@ -63,30 +64,34 @@ impl<'g> Gate<'g> {
         denied.contains(&Denied::Warnings) || denied.contains(&Denied::Code(code))
     }
 
+    fn count_and_print(&mut self, reported: Reported) -> Result<(), Failure> {
+        self.summary.count_finding(&reported);
+        if terminal::is_quiet() && !reported.finding.is_error() {
+            return Ok(());
+        }
+        self.report.add(reported)
+    }
+
     /// `result` is that of the whole run. `is_each` says whether bundles were checked one by one.
     pub fn close(self, result: Result<(), Failure>, is_each: bool) -> Result<Exit, Failure> {
-        let (errors, warnings) = self.report.end()?;
-        if let Err(failure) = result {
-            // Whatever the cause, it is no answer about the bundles.
-            terminal::note(&failure.render());
-            return Ok(Exit::Unusable);
-        }
-        let mut summary = String::new();
-        if is_each {
-            summary = terminal::count(self.bundles, "bundle");
-            if self.upgrades > 0 || self.expects_upgrades {
-                summary += &format!(" and {}", terminal::count(self.upgrades, "upgrade"));
+        let mut summary = self.summary;
+        summary.counts_bundles |= is_each;
+        summary.failure = result.err();
+        if let Some(baseline) = self.baseline {
+            summary.baseline = Some(baseline.unchanged());
+            if summary.is_complete() {
+                match baseline.close(summary.counts_upgrades) {
+                    Ok(closed) => summary.baseline = Some(closed),
+                    Err(failure) => summary.failure = Some(failure),
+                }
             }
-            summary += &format!(" checked, {} with errors: ", self.failing.len());
         }
-        terminal::note(&format!(
-            "{summary}{}, {}\n",
-            terminal::count(errors, "error"),
-            terminal::count(warnings, "warning")
-        ));
-        if self.was_misused {
+        self.report.end(&summary)?;
+        terminal::note(&summary.to_text());
+        if !summary.is_complete() {
+            // Whatever the cause, it is no answer about the bundles.
             return Ok(Exit::Unusable);
         }
-        Ok(Exit::no_if(errors > 0))
+        Ok(Exit::no_if(summary.total.errors > 0))
     }
 }

@@ -4,6 +4,7 @@
 //! are checked against, and [`given`] runs the rules once for each earlier version. Each way of
 //! checking gives [`Outcome`]s, which go through the [`gate`].
 
+mod baseline;
 mod earlier;
 mod gate;
 mod given;
