@@ -89,6 +89,12 @@ impl BundleMeta {
                 .lead_from(&older.csv_name, older.version.as_ref())
     }
 
+    /// Whether it has the property that keeps OLM from ever choosing it.
+    pub(crate) fn is_withdrawn(&self) -> bool {
+        let mut properties = self.properties.iter();
+        properties.any(|property| property.kind == "olm.deprecated")
+    }
+
     /// A CSV and its properties say everything but the channels.
     pub(crate) fn new(
         package: PackageName,

@@ -5,6 +5,7 @@
 
 pub(crate) mod annotations;
 mod budget;
+mod chain;
 pub(crate) mod config_map;
 pub(crate) mod csv;
 mod derive_properties;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub(crate) use budget::{Budget, refuse_large_schemas};
+pub(crate) use chain::chain;
 pub use config_map::Encoding;
 pub(crate) use documents::Object;
 pub(crate) use loader::ConfigMapData;
@@ -230,6 +232,11 @@ impl Bundle {
     pub(crate) fn has_content_of(&self, other: &Self) -> bool {
         self.0.data.annotations.values == other.0.data.annotations.values
             && self.files().eq(other.files())
+    }
+
+    /// The bytes of its files.
+    pub(crate) fn size(&self) -> usize {
+        self.files().map(|(_, bytes)| bytes.len()).sum()
     }
 
     fn files(&self) -> impl Iterator<Item = (&String, &[u8])> {

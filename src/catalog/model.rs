@@ -1,10 +1,10 @@
 //! The parts of a valid catalog.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::bundle::{BundleMeta, Edges};
+use crate::bundle::{BundleMeta, Edges, chain};
 use crate::finding::Finding;
 use crate::object::CsvName;
 
@@ -81,6 +81,16 @@ impl fmt::Display for Location {
     }
 }
 
+impl CatalogBundle {
+    /// `None` if the catalog holds its objects.
+    pub fn image(&self) -> Option<&str> {
+        match &self.content {
+            Content::Image(image) => Some(image),
+            Content::Objects(_) => None,
+        }
+    }
+}
+
 impl Entry {
     pub fn name(&self) -> &CsvName {
         &self.bundle.meta.csv_name
@@ -88,30 +98,11 @@ impl Entry {
 }
 
 impl Channel {
-    /// The entries that OLM chooses from, best first: the head and all that it replaces in turn,
-    /// without those that some entry skips.
+    /// The entries that OLM chooses from, best first.
     pub fn chain(&self) -> Vec<&Entry> {
-        let mut replaced = HashSet::new();
-        let mut skipped = HashSet::new();
-        for entry in self.entries.values() {
-            replaced.extend(&entry.edges.replaces);
-            skipped.extend(&entry.edges.skips);
-        }
-        let mut entries = self.entries.values();
-        let mut next = entries
-            .find(|entry| !replaced.contains(entry.name()) && !skipped.contains(entry.name()));
-
-        // Each entry is taken out when it is reached, so that a cycle ends the chain.
-        let mut unvisited: HashMap<&CsvName, &Entry> = self.entries.iter().collect();
-        let mut chain = Vec::new();
-        while let Some(entry) = next {
-            unvisited.remove(entry.name());
-            if !skipped.contains(entry.name()) {
-                chain.push(entry);
-            }
-            let older = entry.edges.replaces.as_ref();
-            next = older.and_then(|name| unvisited.get(name).copied());
-        }
-        chain
+        let entries = Vec::from_iter(self.entries.values());
+        let edges = Vec::from_iter(entries.iter().map(|entry| (entry.name(), &entry.edges)));
+        let positions = chain(&edges).into_iter();
+        positions.map(|position| entries[position]).collect()
     }
 }

@@ -144,13 +144,23 @@ impl Place {
         }
     }
 
+    /// From 1. `None` for a value that came from no file.
+    pub fn line(&self) -> Option<usize> {
+        let offset = self.offset_of(&FieldPath::default())?;
+        Some(self.file.line_of(offset))
+    }
+
     /// Puts the finding at `path` below this place, or at as much of the path as exists.
     pub fn locate(&self, path: &FieldPath, finding: Finding) -> Finding {
+        match self.offset_of(path) {
+            Some(offset) => self.file.at(offset, finding),
+            None => finding.in_file(&self.file.label),
+        }
+    }
+
+    fn offset_of(&self, path: &FieldPath) -> Option<usize> {
         let tree = self.file.tree.get_or_init(|| self.file.parse().ok());
-        let root = tree.as_ref().and_then(|tree| tree.document(self.document));
-        let Some(mut node) = root else {
-            return finding.in_file(&self.file.label);
-        };
+        let mut node = tree.as_ref()?.document(self.document)?;
         let mut offset = node.offset();
         for segment in self.path.0.iter().chain(&path.0) {
             let Some((child_offset, child)) = find_child(node, segment) else {
@@ -159,7 +169,7 @@ impl Place {
             offset = child_offset;
             node = child;
         }
-        self.file.at(offset, finding)
+        Some(offset)
     }
 }
 

@@ -18,7 +18,6 @@ use crate::object::view::go_member;
 use crate::object::{Fields, GroupVersionKind, PackageName};
 use crate::yaml::json;
 
-const DEPRECATED: &str = "olm.deprecated";
 /// The steps of work for each candidate that a fact mentions, which also bound the memory.
 const STEPS_PER_MENTION: u64 = 20;
 
@@ -217,7 +216,7 @@ impl<'p, 'n> Problem<'p, 'n> {
                     .or_default()
                     .push(id);
             }
-            if meta.properties.iter().any(|each| each.kind == DEPRECATED) {
+            if meta.is_withdrawn() {
                 deprecated.entry(owner).or_default().push(id);
             }
         }
