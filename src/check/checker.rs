@@ -290,9 +290,7 @@ fn run_rules(subject: &Subject<'_>, installed: &InstalledState) {
         rule(subject);
     }
     if let Some(old) = installed_version(subject, installed) {
-        for rule in upgrade::RULES {
-            rule(subject, old);
-        }
+        upgrade::run_rules(subject, old);
     }
 }
 

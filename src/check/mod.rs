@@ -31,7 +31,7 @@ mod olm;
 mod openshift;
 mod server;
 mod subject;
-mod upgrade;
+pub(crate) mod upgrade;
 mod version;
 
 pub use checker::Checker;

@@ -51,13 +51,17 @@ pub(super) fn version_dropped(subject: &Subject<'_>, old: &BundleSteps) {
                     format!("keep {name}, with `storage: false`, until its objects are migrated"),
                 );
             } else {
-                listed.fail(
-                    format!("lacks {name}, which the installed CRD has"),
-                    format!("keep {name} if any earlier release stored it"),
-                );
+                report_perhaps_stored(&listed, name);
             }
         }
     }
+}
+
+pub(super) fn report_perhaps_stored(versions: &Cursor<'_>, name: &str) {
+    versions.fail(
+        format!("lacks {name}, which the installed CRD has"),
+        format!("keep {name} if any earlier release stored it"),
+    );
 }
 
 /// Finds a version that is still listed but no longer served, so that its clients get errors.

@@ -8,8 +8,9 @@ mod crds;
 mod csv;
 mod immutable;
 mod schema;
+mod stored_earlier;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Subject;
 use super::subject::findings_in_isolation;
@@ -17,16 +18,25 @@ use crate::finding::Finding;
 use crate::object::ObjectId;
 use crate::plan::{BundleSteps, Step};
 pub(super) use csv::installed_csv_not_replaced;
+pub(crate) use stored_earlier::DroppedVersion;
 
-pub(super) const RULES: &[fn(&Subject<'_>, &BundleSteps)] = &[
+type Rule = fn(&Subject<'_>, &BundleSteps);
+
+/// The rules for whether OLM takes the new CSV for an upgrade at all.
+const SUCCESSION_RULES: &[Rule] = &[csv::name_reused, csv::no_edge_from_installed];
+
+/// The rules for the CSV, and for what it no longer comes with.
+const CSV_RULES: &[Rule] = &[
     csv::install_mode_dropped,
-    csv::name_reused,
-    csv::no_edge_from_installed,
     crds::crd_dropped,
+    immutable::deployment_selector_changed,
+];
+
+/// The rules for one object that is on the cluster already.
+const OBJECT_RULES: &[Rule] = &[
     crds::version_dropped,
     crds::version_no_longer_served,
     crds::schema_tightened,
-    immutable::deployment_selector_changed,
     immutable::crd_scope_or_kind_changed,
     immutable::role_ref_changed,
     immutable::priority_changed,
@@ -35,11 +45,38 @@ pub(super) const RULES: &[fn(&Subject<'_>, &BundleSteps)] = &[
     immutable::immutable_data_changed,
 ];
 
-/// What all of these rules find in the upgrade from `old` to `new`.
+pub(super) fn run_rules(subject: &Subject<'_>, old: &BundleSteps) {
+    for rule in SUCCESSION_RULES.iter().chain(CSV_RULES).chain(OBJECT_RULES) {
+        rule(subject, old);
+    }
+}
+
+/// What all rules find in the upgrade from `old` to `new`.
 pub(crate) fn between(old: &BundleSteps, new: &BundleSteps, namespace: &str) -> Vec<Finding> {
+    findings_in_isolation(new, namespace, |subject| run_rules(subject, old))
+}
+
+/// Like [`between`], where a channel is known to lead from the one to the other.
+pub(crate) fn along_edge(old: &BundleSteps, new: &BundleSteps, namespace: &str) -> Vec<Finding> {
     findings_in_isolation(new, namespace, |subject| {
-        for rule in RULES {
+        for rule in CSV_RULES.iter().chain(OBJECT_RULES) {
             rule(subject, old);
+        }
+    })
+}
+
+/// What goes wrong when `new` updates these objects, which `earlier` has left on the cluster.
+pub(crate) fn over_leftovers(
+    earlier: &BundleSteps,
+    left: &BTreeSet<ObjectId>,
+    new: &BundleSteps,
+    namespace: &str,
+) -> Vec<Finding> {
+    let mut leftovers = earlier.clone();
+    leftovers.steps.retain(|step| left.contains(step.real_id()));
+    findings_in_isolation(new, namespace, |subject| {
+        for rule in OBJECT_RULES {
+            rule(subject, &leftovers);
         }
     })
 }
