@@ -50,6 +50,8 @@ mod plan;
 mod proxy;
 mod resolve;
 mod source;
+#[cfg(feature = "cli")]
+mod upgrades;
 mod yaml;
 
 pub use bundle::{Bundle, BundleMeta, Edges, Encoding, Property, Requirement, VersionRange};

@@ -786,6 +786,13 @@ codes! {
                 still fail. Give the old bundle or its plan as installed.",
             settings: [Installed],
         }
+        EdgesInvalid {
+            name: "edges-invalid",
+            severity: Error,
+            summary: "A package's `ci.yaml` or a bundle's `release-config.yaml` cannot be used.",
+            explanation: "Without a catalog, these files say which version upgrades to which. The \
+                CSVs' own edges are checked instead, so the real upgrades may go unchecked.",
+        }
         UpgradeBlocked {
             name: "upgrade-blocked",
             severity: Error,
