@@ -81,12 +81,6 @@ impl VersionRange {
         false
     }
 
-    /// The versions that its conditions name. Between two of them, all are in it or none is.
-    pub(crate) fn bounds(&self) -> impl Iterator<Item = &Version> {
-        let conditions = self.alternatives.iter().flatten();
-        conditions.map(|condition| &condition.bound)
-    }
-
     /// `None` if OLM would refuse the text.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let mut alternatives = Vec::new();

@@ -87,6 +87,17 @@ pub(super) struct Outcome {
     pub omissions: Vec<Omission>,
 }
 
+impl Outcome {
+    pub fn append(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.obstacles.extend(other.obstacles);
+        self.is_misuse |= other.is_misuse;
+        self.bundles.extend(other.bundles);
+        self.upgrades.extend(other.upgrades);
+        self.omissions.extend(other.omissions);
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Omission {
     /// A bundle that a catalog lists, and that could not be had.

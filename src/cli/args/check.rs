@@ -2,18 +2,34 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{Arg, Args, ValueEnum};
 
-use super::{Bundles, Connection, Each, Reporting, Rules};
+use super::{Bundles, Connection, Each, Reporting, Rules, instead_of_bundles};
+
+const BUNDLES_HELP: &str = "Find bundles under this folder: a catalog's, or earlier versions for \
+    --upgrades. With it, no image is pulled";
+const PACKAGE_HELP: &str = "Take only this package. With --starting-csv or --installed, subscribe \
+    to it";
+const CHANNEL_HELP: &str = "Take only this channel, or subscribe to it";
 
 #[derive(Args)]
+#[command(
+    mut_arg("subscription", only_for_one_plan),
+    mut_arg("starting_csv", only_for_one_plan),
+    mut_arg("folders", |option| option.help(BUNDLES_HELP)),
+    mut_arg("package", |option| option.help(PACKAGE_HELP)),
+    mut_arg("channel", |option| option.help(CHANNEL_HELP))
+)]
 pub(in crate::cli) struct Check {
     /// Check the upgrade from this bundle, saved plan or live:NAME; each is an upgrade of its own
-    #[arg(long, value_name = "OLD", conflicts_with = "catalog")]
+    #[arg(long, value_name = "OLD")]
     pub from: Vec<PathBuf>,
-    /// With --each, also check each bundle against the one that it replaces
-    #[arg(long, requires = "each")]
+    /// Check each bundle on its own, and every upgrade to it that a cluster would make
+    #[arg(long, group = "channels")]
     pub upgrades: bool,
+    /// Also check the upgrades that a cluster makes when it changes to another channel
+    #[arg(long, requires = "upgrades")]
+    pub switch_channels: bool,
     #[command(flatten)]
     pub bundles: Bundles,
     #[command(flatten)]
@@ -26,6 +42,10 @@ pub(in crate::cli) struct Check {
     pub connection: Connection,
 }
 
+fn only_for_one_plan(option: Arg) -> Arg {
+    instead_of_bundles(option).conflicts_with_all(["from", "upgrades"])
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(in crate::cli) enum GraphFormat {
     Tree,
@@ -34,12 +54,21 @@ pub(in crate::cli) enum GraphFormat {
 }
 
 #[derive(Args)]
+#[command(mut_arg("folders", |option| option.help(BUNDLES_HELP)))]
 pub(in crate::cli) struct Graph {
+    /// Draw each channel's upgrades instead, and mark those that fail
+    #[arg(long, group = "channels", conflicts_with_all = ["subscription", "starting_csv"])]
+    pub upgrades: bool,
+    /// Also draw the upgrades that a cluster makes when it changes to another channel
+    #[arg(long, requires = "upgrades")]
+    pub switch_channels: bool,
     /// The format
     #[arg(short, long, value_name = "FORMAT", default_value = "tree")]
     pub output: GraphFormat,
     #[command(flatten)]
     pub bundles: Bundles,
+    #[command(flatten)]
+    pub rules: Rules,
     #[command(flatten)]
     pub connection: Connection,
 }

@@ -10,7 +10,7 @@ mod values;
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Arg, Args, Parser, Subcommand, ValueEnum};
 
 pub(super) use check::{Check, Graph, GraphFormat};
 #[cfg(feature = "cluster")]
@@ -60,7 +60,7 @@ pub(super) enum Command {
     Check(Check),
     /// Say what an upgrade changes
     Diff(Diff),
-    /// Draw the dependencies between a plan's objects
+    /// Draw the dependencies between a plan's objects, or a channel's upgrades
     Graph(Graph),
     /// Compare the plan with a saved one
     Verify(Verify),
@@ -157,22 +157,23 @@ impl Command {
 pub(super) struct Bundles {
     /// Directories, archives, images or ConfigMap files, in any order; or one saved plan or
     /// live:NAME
-    #[arg(
-        value_name = "BUNDLE",
-        required_unless_present = "catalog",
-        conflicts_with = "catalog"
-    )]
+    #[arg(value_name = "BUNDLE", required_unless_present = "catalog")]
     pub sources: Vec<PathBuf>,
     #[command(flatten)]
     pub planning: Planning,
     #[command(flatten)]
     pub subscribing: Subscribing,
     /// Take the chosen bundles from under this folder, and pull no image
-    #[arg(long = "bundles", value_name = "PATH", requires = "catalog")]
+    #[arg(long = "bundles", value_name = "PATH", requires = "channels")]
     #[arg(help_heading = "Subscriptions")]
     pub folders: Vec<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+/// For an option that leads to one plan, which no named bundle can be part of.
+fn instead_of_bundles(option: Arg) -> Arg {
+    option.conflicts_with_all(["sources", "each"])
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -208,6 +209,7 @@ pub(super) enum PlanFormat {
 }
 
 #[derive(Args)]
+#[command(mut_arg("catalog", instead_of_bundles))]
 pub(super) struct Plan {
     /// The format; `table` shows where each step comes from, and what is to be pruned
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
@@ -228,6 +230,7 @@ pub(super) struct Plan {
 }
 
 #[derive(Args)]
+#[command(mut_arg("catalog", instead_of_bundles))]
 pub(super) struct Fingerprint {
     #[command(flatten)]
     pub bundles: Bundles,
@@ -297,6 +300,7 @@ pub(super) struct Diff {
 }
 
 #[derive(Args)]
+#[command(mut_arg("catalog", instead_of_bundles))]
 pub(super) struct Verify {
     /// The snapshot, a saved plan or live:NAME; with --each, a directory that mirrors the catalog
     #[arg(long, value_name = "PATH")]

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 
 use super::values::shard;
 
@@ -121,12 +121,12 @@ pub(in crate::cli) struct Shard {
     pub count: u64,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[group(id = "many")]
 #[command(next_help_heading = "Many bundles")]
 pub(in crate::cli) struct Each {
     /// Find every bundle under the given paths, and treat each on its own
-    #[arg(long, conflicts_with = "catalog")]
+    #[arg(long)]
     pub each: bool,
     /// How many threads --each uses [default: all cores]
     #[arg(short, long, value_name = "N")]
@@ -138,21 +138,23 @@ pub(in crate::cli) struct Each {
 
 #[derive(Args)]
 #[command(next_help_heading = "Subscriptions")]
+// `--upgrades` is in this group too, where a command has it.
+#[command(group(ArgGroup::new("channels").multiple(true)))]
 pub(in crate::cli) struct Subscribing {
     /// A catalog's folder, file or image, or - for stdin. NAME is that of its CatalogSource, or
     /// NAMESPACE/NAME; a lone catalog needs none
-    #[arg(long, value_name = "[NAME=]SOURCE")]
+    #[arg(long, value_name = "[NAME=]SOURCE", group = "channels")]
     pub catalog: Vec<PathBuf>,
     /// A file or folder with Subscriptions and CatalogSources, from git or from `kubectl get`
     #[arg(long, value_name = "PATH", requires = "catalog")]
     pub subscription: Vec<PathBuf>,
     /// Subscribe to this package
-    #[arg(long, value_name = "NAME", requires = "catalog")]
+    #[arg(long, value_name = "NAME", requires = "channels")]
     pub package: Option<String>,
     /// The channel for --package [default: the package's default channel]
-    #[arg(long, value_name = "NAME", requires = "package")]
+    #[arg(long, value_name = "NAME", requires = "channels")]
     pub channel: Option<String>,
     /// The CSV that --package starts from [default: the channel's head]
-    #[arg(long, value_name = "CSV", requires = "package")]
+    #[arg(long, value_name = "CSV", requires_all = ["package", "catalog"])]
     pub starting_csv: Option<String>,
 }

@@ -39,14 +39,7 @@ impl<'w> Search<'w> {
         folders: &[PathBuf],
         loader: &Loader,
     ) -> Result<Self, Failure> {
-        // A misspelled folder is an error even if the others hold all that is needed.
-        for folder in folders {
-            if let Err(error) = fs::metadata(folder) {
-                let mut finding = source::unreadable(&folder.display().to_string(), &error);
-                finding.hint = "name a folder that holds bundles".to_owned();
-                return Err(Error::from(finding.with_setting(Setting::Bundles)).into());
-            }
-        }
+        refuse_missing_folders(folders)?;
         let wanted: Vec<&BundleMeta> = wanted
             .iter()
             .filter(|listed| matches!(listed.content, Content::Image(_)))
@@ -113,6 +106,18 @@ impl<'w> Search<'w> {
         findings.push(listed.location.locate(finding));
         Error::new(findings)
     }
+}
+
+/// A misspelled folder is an error even if the others hold all that is needed.
+pub(in crate::cli) fn refuse_missing_folders(folders: &[PathBuf]) -> Result<(), Error> {
+    for folder in folders {
+        if let Err(error) = fs::metadata(folder) {
+            let mut finding = source::unreadable(&folder.display().to_string(), &error);
+            finding.hint = "name a folder that holds bundles".to_owned();
+            return Err(finding.with_setting(Setting::Bundles).into());
+        }
+    }
+    Ok(())
 }
 
 /// The wanted bundles at `path`. Only a file of ConfigMaps can hold several.

@@ -11,6 +11,7 @@ use crate::catalog::{CatalogBundle, Content};
 use crate::finding::all;
 use crate::{Bundle, Error, Loader};
 use folders::Search;
+pub(in crate::cli) use folders::refuse_missing_folders;
 
 /// A pull mostly waits for the registry, so this does not depend on the number of cores.
 const PARALLEL_PULLS: usize = 6;

@@ -53,7 +53,7 @@ impl Each {
         result
     }
 
-    fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         match self.jobs {
             Some(jobs) => jobs.get(),
             None => std::thread::available_parallelism().map_or(1, usize::from),

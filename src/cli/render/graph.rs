@@ -78,7 +78,7 @@ fn dot(graph: &Graph) -> String {
 }
 
 /// Graphviz reads both backslash escapes and HTML entities in a label.
-fn escape_for_dot(text: &str) -> String {
+pub(super) fn escape_for_dot(text: &str) -> String {
     text.replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('&', "&amp;")
@@ -97,7 +97,7 @@ fn mermaid(graph: &Graph) -> String {
 }
 
 /// Writes every character that could be markup as an entity code, such as `#34;`.
-fn escape_for_mermaid(text: &str) -> String {
+pub(super) fn escape_for_mermaid(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
         if character.is_alphanumeric() || " /.-:()".contains(character) {

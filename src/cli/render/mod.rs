@@ -9,3 +9,4 @@ pub(super) mod graph;
 pub(super) mod report;
 pub(super) mod resolution;
 pub(super) mod table;
+pub(super) mod upgrade_graph;

@@ -10,8 +10,8 @@ use super::reader::Reader;
 use super::render::findings::snippets;
 use super::{Failure, terminal};
 use crate::finding::{self, Code, Finding, Setting};
-use crate::plan::Target;
-use crate::{Resolution, ResolveError, Resolver, Subscription};
+use crate::plan::{CatalogSource, Target};
+use crate::{Catalog, Resolution, ResolveError, Resolver, Subscription};
 use catalogs::NamedCatalog;
 use objects::Objects;
 
@@ -81,12 +81,34 @@ impl Subscribing {
         Ok(result?)
     }
 
+    /// The catalogs alone, for a command that has no Subscriptions.
+    pub fn catalogs(
+        &self,
+        planning: &Planning,
+        target: &Target,
+        reader: &Reader,
+    ) -> Result<Vec<(CatalogSource, Catalog)>, Failure> {
+        let objects = Objects::default();
+        let catalogs = catalogs::read(&self.catalog, &objects, planning, target, &reader.files)?;
+        Ok(catalogs
+            .into_iter()
+            .map(|each| (each.id, each.catalog))
+            .collect())
+    }
+
     fn refuse_options(&self, planning: &Planning) -> Result<(), Failure> {
         if !planning.replaces.is_empty() {
             let problem = "with a catalog, OLM decides which CSV is replaced".to_owned();
             return Err(Failure::Usage(
                 problem,
                 "say what is installed with --installed",
+            ));
+        }
+        if self.channel.is_some() && self.package.is_none() {
+            let problem = "a Subscription names its channel itself".to_owned();
+            return Err(Failure::Usage(
+                problem,
+                "add --package NAME, or edit `spec.channel`",
             ));
         }
         if planning.catalog_source.is_some() && self.package.is_none() {

@@ -9,16 +9,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::Question;
 use super::as_findings;
 use crate::bundle::BundleMeta;
-use crate::cli::args::Check;
 use crate::cli::reader::Reader;
 use crate::cli::reported::Checked;
 use crate::cli::{Failure, inputs};
 use crate::finding::{Code, Finding};
 use crate::load::{Input, PlanFilter};
 use crate::object::{CsvName, PackageName};
-use crate::plan::installed::InstalledPackage;
+use crate::plan::installed::{InstalledCsv, InstalledPackage};
 use crate::plan::{Holder, InstalledState, Release, Target, stages};
 use crate::{Bundle, Planner};
 
@@ -35,8 +35,8 @@ pub(super) struct Earlier {
     is_catalog: bool,
 }
 
-/// The packages of one `--from`, or a bundle's predecessor in a catalog.
-pub(super) struct OldVersions {
+/// The packages of one `--from`.
+struct OldVersions {
     source: PathBuf,
     state: InstalledState,
     was_used: AtomicBool,
@@ -60,11 +60,15 @@ pub(super) struct Round<'r> {
 impl Earlier {
     /// What cannot be read is left out, so that the rest is still checked. `fixed` is the target of
     /// a finished plan that is checked.
-    pub fn read(args: &Check, reader: &Reader, fixed: Option<&Target>) -> Result<Self, Failure> {
+    pub fn read(
+        args: Question<'_>,
+        reader: &Reader,
+        fixed: Option<&Target>,
+    ) -> Result<Self, Failure> {
         let planning = &args.bundles.planning;
         let mut errors = Vec::new();
         let mut from_inputs = Vec::new();
-        for source in &args.from {
+        for source in args.from {
             let filter = PlanFilter::OnlyOneOrThoseThatRan;
             from_inputs.push(read_source(source, reader, filter, &mut errors)?);
         }
@@ -92,7 +96,9 @@ impl Earlier {
             installed: InstalledState::default(),
             installed_sources,
             from: Vec::new(),
-            is_catalog: args.each.each,
+            is_catalog: args.each.each
+                || args.upgrades
+                || !args.bundles.subscribing.catalog.is_empty(),
         };
         earlier.installed = earlier.state_of(&installed_inputs);
         for (source, inputs) in args.from.iter().zip(&from_inputs) {
@@ -153,11 +159,33 @@ impl Earlier {
         !self.from.is_empty() || !self.installed.packages.is_empty()
     }
 
-    /// `None` for a broken one, which is reported on its own turn.
-    pub fn predecessor(&self, reader: &Reader, path: &Path) -> Option<OldVersions> {
-        let input = reader.input(path, PlanFilter::All).ok()?;
-        let planner = inputs::with_installed(self.planner.clone(), &[input]);
-        Some(OldVersions::new(path, planner.installed_state().ok()?))
+    fn packages(&self) -> impl Iterator<Item = (&Holder, &InstalledPackage)> {
+        let states = self.from.iter().map(|from| &from.state);
+        states
+            .chain([&self.installed])
+            .flat_map(|state| &state.packages)
+    }
+
+    pub fn has_package(&self, name: &PackageName) -> bool {
+        self.packages().any(|(holder, _)| holder.package == *name)
+    }
+
+    pub fn has_csv(&self, name: &CsvName) -> bool {
+        let mut csvs = self
+            .packages()
+            .filter_map(|(_, package)| package.csv.as_ref());
+        csvs.any(|csv| csv.name == *name)
+    }
+
+    /// What is `--installed`, as the resolver sees it.
+    pub fn installed_csvs(&self) -> Vec<InstalledCsv> {
+        let mut csvs = Vec::new();
+        for (holder, package) in &self.installed.packages {
+            if let Some(steps) = &package.steps {
+                csvs.push(InstalledCsv::of_release(&steps.release, &holder.namespace));
+            }
+        }
+        csvs
     }
 
     /// An error for each `--from` that nothing was checked against.
@@ -180,12 +208,11 @@ impl Earlier {
     pub fn rounds<'e>(
         &'e self,
         new: &[&'e BundleMeta],
-        predecessor: Option<&'e OldVersions>,
     ) -> impl Iterator<Item = Round<'e>> + use<'e> {
-        let versions = self.old_versions(new, predecessor);
+        let versions = self.old_versions(new);
         let count = versions.values().map(Vec::len).max().unwrap_or(1);
         (0..count).map(move |round| Round {
-            installed: self.state(&versions, predecessor, round),
+            installed: self.state(&versions, round),
             old: self.names_in(&versions, round),
         })
     }
@@ -216,11 +243,10 @@ impl Earlier {
     fn old_versions<'e>(
         &'e self,
         new: &[&'e BundleMeta],
-        predecessor: Option<&'e OldVersions>,
     ) -> BTreeMap<&'e PackageName, Vec<OldVersion<'e>>> {
         let given: HashSet<&PackageName> = new.iter().map(|meta| &meta.package).collect();
         let mut versions = BTreeMap::<&PackageName, Vec<OldVersion<'_>>>::new();
-        for from in self.from.iter().chain(predecessor) {
+        for from in &self.from {
             let mut holders = from.state.packages.keys();
             let has_namesake = holders.any(|holder| given.contains(&holder.package));
             for (holder, package) in &from.state.packages {
@@ -277,15 +303,14 @@ impl Earlier {
     fn state(
         &self,
         versions: &BTreeMap<&PackageName, Vec<OldVersion<'_>>>,
-        predecessor: Option<&OldVersions>,
         round: usize,
     ) -> Cow<'_, InstalledState> {
-        if self.from.is_empty() && predecessor.is_none() {
+        if self.from.is_empty() {
             return Cow::Borrowed(&self.installed);
         }
         let mut state = self.installed.clone();
         // The packages of a `--from` that are not upgraded stay beside the new ones.
-        for from in self.from.iter().chain(predecessor) {
+        for from in &self.from {
             state.scopes.extend(&from.state.scopes);
             state.packages.extend(from.state.packages.clone());
         }

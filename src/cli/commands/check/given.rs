@@ -3,23 +3,28 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::earlier::{Earlier, OldVersions, Round};
+use super::Question;
+use super::earlier::{Earlier, Round};
+use super::siblings::SiblingChannels;
 use super::{as_findings, is_misuse};
-use crate::cli::args::Check;
+use crate::check::Checker;
 use crate::cli::reader::Reader;
 use crate::cli::reported::{Checked, Outcome, Reported};
 use crate::cli::{Failure, each, inputs};
 use crate::finding::{Code, Finding};
 use crate::load::{Input, PlanFilter};
-use crate::{Bundle, PackageName, Plan};
+use crate::upgrades::Catalogs;
+use crate::{Bundle, BundleMeta, PackageName, Plan};
 
 pub(super) struct Given<'g> {
-    pub args: &'g Check,
+    args: Question<'g>,
     pub earlier: &'g Earlier,
+    catalogs: Option<&'g Catalogs>,
+    sibling_channels: SiblingChannels,
 }
 
 /// Checks all arguments as one plan.
-pub(super) fn check_together(args: &Check, reader: &Reader) -> Result<Outcome, Failure> {
+pub(super) fn check_together(args: Question<'_>, reader: &Reader) -> Result<Outcome, Failure> {
     let sources = &args.bundles.sources;
     let mut bundles = Vec::new();
     let mut plan = None;
@@ -39,15 +44,12 @@ pub(super) fn check_together(args: &Check, reader: &Reader) -> Result<Outcome, F
     }
 
     let earlier = Earlier::read(args, reader, plan.as_ref().map(|plan| &plan.target))?;
-    let given = Given {
-        args,
-        earlier: &earlier,
-    };
+    let given = Given::new(args, &earlier);
     let mut outcome = Outcome::default();
     if let Some(plan) = &plan {
         given.check_plan(plan, &sources[0], &mut outcome)?;
     } else if !bundles.is_empty() {
-        given.check_bundles(&bundles, None, &mut outcome);
+        given.check_bundles(&bundles, &mut outcome);
     }
     outcome.obstacles.extend_from_slice(&earlier.errors);
     if unread.is_empty() {
@@ -60,18 +62,31 @@ pub(super) fn check_together(args: &Check, reader: &Reader) -> Result<Outcome, F
     Ok(outcome)
 }
 
-impl Given<'_> {
+impl<'g> Given<'g> {
+    pub fn new(args: Question<'g>, earlier: &'g Earlier) -> Self {
+        Self {
+            args,
+            earlier,
+            catalogs: None,
+            sibling_channels: SiblingChannels::default(),
+        }
+    }
+
+    pub fn with_catalogs(mut self, catalogs: &'g Catalogs) -> Self {
+        self.catalogs = Some(catalogs);
+        self
+    }
+
     /// Checks what one path of many holds.
     pub fn check_input(
         &self,
         path: &Path,
         input: Result<Input, Failure>,
-        predecessor: Option<&OldVersions>,
     ) -> Result<Outcome, Failure> {
         let mut outcome = Outcome::default();
         match input {
             Ok(Input::Bundles(bundles)) => {
-                self.check_bundles(&with_source(path, bundles), predecessor, &mut outcome);
+                self.check_bundles(&with_source(path, bundles), &mut outcome);
             }
             Ok(Input::Plans(plans)) if plans.is_empty() => {
                 add_unread(path, each::no_plans(path), &mut outcome)?;
@@ -90,20 +105,17 @@ impl Given<'_> {
         Ok(outcome)
     }
 
-    fn check_bundles(
-        &self,
-        given: &[(Checked, Bundle)],
-        predecessor: Option<&OldVersions>,
-        outcome: &mut Outcome,
-    ) {
-        let checker = self
-            .args
-            .rules
-            .checker(self.earlier.planner.clone(), &self.args.bundles);
+    fn check_bundles(&self, given: &[(Checked, Bundle)], outcome: &mut Outcome) {
+        let mut checker = self.checker();
+        for (checked, bundle) in given {
+            if let Some(channel) = self.supplied_default_channel(checked, bundle.meta()) {
+                checker = checker.known_channel(bundle.package(), channel);
+            }
+        }
         let bundles: Vec<&Bundle> = given.iter().map(|(_, bundle)| bundle).collect();
         let new: Vec<_> = bundles.iter().map(|bundle| bundle.meta()).collect();
         let subjects = Subjects::of_bundles(given);
-        for round in self.earlier.rounds(&new, predecessor) {
+        for round in self.earlier.rounds(&new) {
             let findings = checker.check_against(&bundles, &round.installed);
             subjects.attribute(findings, &round, outcome);
         }
@@ -114,10 +126,7 @@ impl Given<'_> {
         if let Err(failure) = self.refuse_other_target(plan, source) {
             return add_unread(source, failure, outcome);
         }
-        let checker = self
-            .args
-            .rules
-            .checker(self.earlier.planner.clone(), &self.args.bundles);
+        let checker = self.checker();
         let new: Vec<_> = plan.releases.iter().map(|release| &*release.meta).collect();
         let checked = match new[..] {
             [only] => Checked::new(source.display().to_string(), only),
@@ -127,12 +136,40 @@ impl Given<'_> {
             all: vec![checked],
             by_file: BTreeMap::new(),
         };
-        for round in self.earlier.rounds(&new, None) {
+        for round in self.earlier.rounds(&new) {
             let findings = checker.check_plan(plan, &round.installed);
             subjects.attribute(findings, &round, outcome);
         }
         outcome.bundles.extend(subjects.all);
         Ok(())
+    }
+
+    fn checker(&self) -> Checker {
+        let planner = self.earlier.planner.clone();
+        self.args.rules.checker(planner, self.args.bundles)
+    }
+
+    /// The bundle's default channel, if it is not in it, but a catalog's entry or a sibling is.
+    fn supplied_default_channel<'m>(
+        &self,
+        bundle: &Checked,
+        meta: &'m BundleMeta,
+    ) -> Option<&'m str> {
+        let channel = meta.default_channel.as_ref()?;
+        if meta.channels.contains(channel) {
+            return None;
+        }
+        for (_, catalog) in self.catalogs.iter().flat_map(|each| &each.sources) {
+            // A catalog names the default channel itself.
+            if catalog.0.packages.contains_key(&meta.package) {
+                return Some(channel);
+            }
+        }
+        let path = Path::new(&bundle.source);
+        let is_supplied = self
+            .sibling_channels
+            .include(path, meta.package.as_str(), channel);
+        is_supplied.then_some(channel)
     }
 
     fn refuse_other_target(&self, plan: &Plan, source: &Path) -> Result<(), Failure> {
@@ -243,9 +280,17 @@ pub(super) fn settle(outcome: &mut Outcome, is_misuse: impl Fn(&Finding) -> bool
             .finding
             .place_and_cause()
             .cmp(&b.finding.place_and_cause());
-        by_place.then_with(|| a.from.cmp(&b.from))
+        by_place.then_with(|| (&a.bundle, &a.from).cmp(&(&b.bundle, &b.from)))
     });
-    outcome.findings.dedup();
+    // `--from` may name the version that an edge leads from too. The hop knows more.
+    outcome.findings.dedup_by(|later, first| {
+        let is_same = later.finding.place_and_cause() == first.finding.place_and_cause()
+            && (&later.bundle, &later.from) == (&first.bundle, &first.from);
+        if is_same && later.starting_versions.len() > first.starting_versions.len() {
+            std::mem::swap(later, first);
+        }
+        is_same
+    });
     outcome.upgrades.sort();
     outcome.upgrades.dedup();
 }

@@ -1,20 +1,21 @@
 //! `check`: reads bundles or a finished plan, runs the rules, and prints their findings.
 //!
-//! The bundles are checked together, or with `--each` one at a time. [`earlier`] reads what they
-//! are checked against, and [`given`] runs the rules once for each earlier version. Each way of
-//! checking gives [`Outcome`]s, which go through the [`gate`].
+//! The bundles are checked together, one at a time with `--each`, as the plan of [`subscriptions`],
+//! or as whole [`packages`] with their upgrades. [`earlier`] reads what they are checked against,
+//! and [`given`] runs the rules once for each earlier version. Each way of checking gives
+//! [`Outcome`]s, which go through the [`gate`].
 
 mod baseline;
 mod earlier;
 mod gate;
 mod given;
-mod predecessors;
+pub(super) mod packages;
+mod siblings;
 mod subscriptions;
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::cli::args::Check;
+use crate::cli::args::{Bundles, Check, Each, Rules};
 use crate::cli::reader::Reader;
 use crate::cli::reported::Outcome;
 use crate::cli::{Exit, Failure};
@@ -24,41 +25,66 @@ use earlier::Earlier;
 use gate::Gate;
 use given::Given;
 
+/// What is to be checked. `graph --upgrades` asks that too.
+#[derive(Clone, Copy)]
+pub(in crate::cli) struct Question<'q> {
+    pub from: &'q [PathBuf],
+    pub upgrades: bool,
+    pub switch_channels: bool,
+    pub bundles: &'q Bundles,
+    pub rules: &'q Rules,
+    pub each: &'q Each,
+}
+
 pub(in crate::cli) fn run(args: &Check) -> Result<Exit, Failure> {
+    let question = Question {
+        from: &args.from,
+        upgrades: args.upgrades,
+        switch_channels: args.switch_channels,
+        bundles: &args.bundles,
+        rules: &args.rules,
+        each: &args.each,
+    };
     let reader = args.bundles.reading.loader();
     let mut gate = Gate::open(&args.reporting)?;
-    let result = if args.each.each {
-        check_each(args, &reader, &mut gate)
-    } else if args.bundles.subscribing.catalog.is_empty() {
-        given::check_together(args, &reader).and_then(|outcome| gate.add(outcome))
+    if args.upgrades {
+        gate.expect_upgrades();
+    }
+    let is_by_package = args.upgrades || !args.bundles.subscribing.catalog.is_empty();
+    let result = if question.is_about_subscriptions() {
+        subscriptions::check(question, &reader).and_then(|outcome| gate.add(outcome))
+    } else if is_by_package {
+        packages::check(question, &reader, |report| gate.add(report.outcome))
+    } else if args.each.each {
+        check_each(question, &reader, &mut gate)
     } else {
-        subscriptions::check(args, &reader).and_then(|outcome| gate.add(outcome))
+        given::check_together(question, &reader).and_then(|outcome| gate.add(outcome))
     };
-    let counts_bundles = args.each.each || !args.bundles.subscribing.catalog.is_empty();
-    gate.close(result, counts_bundles)
+    gate.close(result, is_by_package || args.each.each)
+}
+
+impl Question<'_> {
+    /// Alone, `--package` narrows a catalog. With a version to start from, it is a Subscription.
+    fn is_about_subscriptions(self) -> bool {
+        let subscribing = &self.bundles.subscribing;
+        if !subscribing.subscription.is_empty() || subscribing.starting_csv.is_some() {
+            return true;
+        }
+        let is_one_plan = self.bundles.sources.is_empty() && !self.upgrades && !self.each.each;
+        let has_start = !self.bundles.planning.installed.is_empty() && self.from.is_empty();
+        is_one_plan && subscribing.package.is_some() && has_start
+    }
 }
 
 /// Reports each bundle as it is checked.
-fn check_each(args: &Check, reader: &Reader, gate: &mut Gate<'_>) -> Result<(), Failure> {
+fn check_each(args: Question<'_>, reader: &Reader, gate: &mut Gate<'_>) -> Result<(), Failure> {
     let earlier = Earlier::read(args, reader, None)?;
     gate.add(obstacles(args, earlier.errors.clone()))?;
     let paths = args.each.paths(&args.bundles.sources, reader);
-    let mut predecessors = BTreeMap::new();
-    if args.upgrades {
-        predecessors = predecessors::find(&args.each, &reader.files, &paths)?;
-    }
-    let given = Given {
-        args,
-        earlier: &earlier,
-    };
+    let given = Given::new(args, &earlier);
     args.each.run(
         &paths,
-        |path: &Path| {
-            let old = predecessors.get(path);
-            let old = old.and_then(|old| earlier.predecessor(reader, old));
-            let input = reader.unchecked_input(path, PlanFilter::All);
-            given.check_input(path, input, old.as_ref())
-        },
+        |path: &Path| given.check_input(path, reader.unchecked_input(path, PlanFilter::All)),
         |_, outcome| {
             gate.add(outcome?)?;
             Ok(true)
@@ -71,7 +97,7 @@ fn check_each(args: &Check, reader: &Reader, gate: &mut Gate<'_>) -> Result<(), 
     Ok(())
 }
 
-fn obstacles(args: &Check, findings: Vec<Finding>) -> Outcome {
+fn obstacles(args: Question<'_>, findings: Vec<Finding>) -> Outcome {
     Outcome {
         is_misuse: findings.iter().any(|finding| is_misuse(args, finding)),
         obstacles: findings,
@@ -89,7 +115,7 @@ fn as_findings(failure: Failure) -> Result<Vec<Finding>, Failure> {
 }
 
 /// A bundle that is broken is an answer. One that is not there, or a bad option, is not.
-fn is_misuse(args: &Check, finding: &Finding) -> bool {
+fn is_misuse(args: Question<'_>, finding: &Finding) -> bool {
     match finding.code {
         Code::InvalidOption | Code::RegistryFailed => true,
         Code::UnreadableInput => {
@@ -100,9 +126,9 @@ fn is_misuse(args: &Check, finding: &Finding) -> bool {
     }
 }
 
-fn is_argument(args: &Check, path: &Path) -> bool {
+fn is_argument(args: Question<'_>, path: &Path) -> bool {
     let sources = args.bundles.sources.iter();
     let installed = &args.bundles.planning.installed;
-    let mut arguments = sources.chain(&args.from).chain(installed);
+    let mut arguments = sources.chain(args.from).chain(installed);
     arguments.any(|argument| argument == path)
 }

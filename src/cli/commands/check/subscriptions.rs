@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Question;
 use super::earlier::Round;
 use super::given::{Subjects, settle};
 use super::{as_findings, is_misuse};
 use crate::catalog::CatalogBundle;
-use crate::cli::args::Check;
 use crate::cli::reader::Reader;
 use crate::cli::reported::{Checked, Omission, Outcome, Reported};
 use crate::cli::{Failure, chosen_bundles, inputs};
@@ -16,7 +16,7 @@ use crate::finding::{Code, Finding, Setting};
 use crate::plan::{Holder, InstalledState, Release};
 use crate::{Bundle, Chosen, Error, Planner, Resolution, ResolveError};
 
-pub(super) fn check(args: &Check, reader: &Reader) -> Result<Outcome, Failure> {
+pub(super) fn check(args: Question<'_>, reader: &Reader) -> Result<Outcome, Failure> {
     let mut outcome = Outcome::default();
     let mut warnings = Vec::new();
     match check_resolution(args, reader, &mut warnings, &mut outcome) {
@@ -39,12 +39,12 @@ pub(super) fn check(args: &Check, reader: &Reader) -> Result<Outcome, Failure> {
 }
 
 fn check_resolution(
-    args: &Check,
+    args: Question<'_>,
     reader: &Reader,
     warnings: &mut Vec<Finding>,
     outcome: &mut Outcome,
 ) -> Result<(), Failure> {
-    let options = &args.bundles;
+    let options = args.bundles;
     let defaults = inputs::default_target();
     let resolution = options
         .subscribing
@@ -75,7 +75,7 @@ fn check_resolution(
         old,
     };
     let subjects = Subjects::of_bundles(&named);
-    let checker = args.rules.checker(planner, &args.bundles);
+    let checker = args.rules.checker(planner, args.bundles);
     let findings = checker.check_selection(&resolution, &bundles);
     subjects.attribute(findings, &round, outcome);
     outcome.bundles = subjects.all;
@@ -85,7 +85,7 @@ fn check_resolution(
 /// An exported CSV says nothing of its operator's other objects. To check an upgrade from it, its
 /// bundle is taken from the catalog.
 fn with_replaced_bundles(
-    args: &Check,
+    args: Question<'_>,
     reader: &Reader,
     resolution: &Resolution,
     findings: &mut Vec<Finding>,

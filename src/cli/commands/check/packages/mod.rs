@@ -1,0 +1,149 @@
+//! Checks package by package: for `--upgrades`, and for a catalog.
+//!
+//! [`sources`] sorts the inputs into packages. For each, the [`shelf`] reads every bundle once and
+//! checks those that are reported on. [`channels`] finds the routes of clusters, [`hops`] checks
+//! the upgrades on them, and [`gaps`] reports where they stop short or could not be followed.
+//! [`listings`] has what only a catalog needs.
+
+mod channels;
+mod gaps;
+mod hops;
+mod listings;
+mod picture;
+mod shelf;
+mod sources;
+
+use std::collections::BTreeSet;
+
+use super::earlier::Earlier;
+use super::given::{Given, settle};
+use super::{Question, obstacles};
+use crate::cli::queue::OrderedQueue;
+use crate::cli::reader::Reader;
+use crate::cli::render::upgrade_graph::ChannelPicture;
+use crate::cli::reported::Outcome;
+use crate::cli::{Failure, terminal};
+use crate::finding::Code;
+use crate::object::closest;
+use crate::upgrades::Catalogs;
+use shelf::Shelf;
+use sources::Package;
+
+/// What was found in one package, or outside of any.
+#[derive(Default)]
+pub(in crate::cli) struct PackageReport {
+    pub outcome: Outcome,
+    pub pictures: Vec<ChannelPicture>,
+}
+
+/// What all packages of a run share.
+struct Context<'c> {
+    question: Question<'c>,
+    reader: &'c Reader,
+    given: Given<'c>,
+    catalogs: &'c Catalogs,
+}
+
+pub(in crate::cli) fn check(
+    question: Question<'_>,
+    reader: &Reader,
+    mut deliver: impl FnMut(PackageReport) -> Result<(), Failure> + Send,
+) -> Result<(), Failure> {
+    let earlier = Earlier::read(question, reader, None)?;
+    deliver(obstacles(question, earlier.errors.clone()).into())?;
+    let mut outcome = Outcome::default();
+    let catalogs = listings::read_catalogs(question, reader, &earlier, &mut outcome)?;
+    deliver(outcome.into())?;
+    let Some(catalogs) = catalogs else {
+        return Ok(());
+    };
+    let context = Context {
+        question,
+        reader,
+        given: Given::new(question, &earlier).with_catalogs(&catalogs),
+        catalogs: &catalogs,
+    };
+    let packages = sources::find(&context, &mut |outcome| deliver(outcome.into()))?;
+
+    let bar = terminal::progress(Some(packages.len()));
+    let threads = question.each.threads();
+    let mut channels = BTreeSet::new();
+    // A large package has work for all threads. Small ones are checked side by side instead.
+    let is_large = |package: &Package<'_>| package.size() >= 4 * threads;
+    for alike in packages.chunk_by(|a, b| is_large(a) == is_large(b)) {
+        let (outer, inner) = if is_large(&alike[0]) {
+            (1, threads)
+        } else {
+            (threads, 1)
+        };
+        let queue = OrderedQueue::new(
+            alike,
+            outer,
+            |_: &Package<'_>, result: Result<_, Failure>| {
+                let (report, names): (PackageReport, Vec<String>) = result?;
+                channels.extend(names);
+                bar.inc(1);
+                bar.suspend(|| deliver(report))?;
+                Ok(true)
+            },
+        );
+        queue.run(|package| check_package(&context, package, inner))?;
+    }
+    bar.finish_and_clear();
+
+    // Another shard may have the channel, or the package that a `--from` is meant for.
+    if question.each.shard.is_none() {
+        refuse_unknown_channel(question, &channels)?;
+        deliver(obstacles(question, earlier.unused()).into())?;
+    }
+    Ok(())
+}
+
+/// Also returns the names of all the package's channels.
+fn check_package(
+    context: &Context<'_>,
+    package: &Package<'_>,
+    threads: usize,
+) -> Result<(PackageReport, Vec<String>), Failure> {
+    let mut outcome = Outcome::default();
+    let mut shelf = Shelf::new(context, package, threads);
+    shelf.read_local(&mut outcome)?;
+    let channels = channels::find(context, package, &shelf, &mut outcome);
+    listings::complete(context, package, &channels, &mut shelf, &mut outcome)?;
+
+    let mut pictures = Vec::new();
+    if context.question.upgrades {
+        let verdicts = hops::check(&channels, &shelf, &mut outcome)?;
+        gaps::report(&channels, &shelf, &verdicts, &mut outcome);
+        pictures = picture::of(&package.name, &channels, &shelf, &verdicts);
+    }
+    // One bad path among many is an answer, but a bad option and a failing registry are not.
+    settle(&mut outcome, |finding| {
+        matches!(finding.code, Code::InvalidOption | Code::RegistryFailed)
+    });
+    Ok((PackageReport { outcome, pictures }, channels.all_names))
+}
+
+fn refuse_unknown_channel(question: Question<'_>, known: &BTreeSet<String>) -> Result<(), Failure> {
+    let Some(wanted) = &question.bundles.subscribing.channel else {
+        return Ok(());
+    };
+    if known.contains(wanted) {
+        return Ok(());
+    }
+    let mut problem = format!("there is no channel {wanted}");
+    if let Some(close) = closest(wanted, known.iter().map(String::as_str)) {
+        problem += &format!(", but there is {close}");
+    }
+    let hint = "`installplan graph --upgrades` without --channel shows all channels";
+    Err(Failure::Usage(problem, hint))
+}
+
+impl From<Outcome> for PackageReport {
+    fn from(outcome: Outcome) -> Self {
+        Self {
+            outcome,
+            pictures: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! Reads each bundle of a package once, checks it as a first install, and keeps it for its hops.
+//!
+//! Bundles are held up to a budget. Any further one is read again when its hops are due. Those run
+//! from the newest version down, so that the few targets stay among the recent steps.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Context;
+use super::sources::Package;
+use crate::catalog::CatalogBundle;
+use crate::cli::Failure;
+use crate::cli::commands::check::{as_findings, siblings};
+use crate::cli::queue::OrderedQueue;
+use crate::cli::reported::{Checked, Omission, Outcome, Reported};
+use crate::finding::{Code, Finding, Severity};
+use crate::load::Input;
+use crate::plan::{BundleSteps, Selected, refuse_large_schemas, stages};
+use crate::upgrades::{Footprint, Footprints, Release};
+use crate::{Bundle, BundleMeta, CsvName};
+
+/// How much text the held bundles of one package may have.
+pub(super) const HELD_BYTES: usize = 32 << 20;
+/// Steps keep their parsed schemas, which take many times the text.
+const RECENT_STEPS: usize = 3;
+
+pub(super) struct Shelf<'s> {
+    pub context: &'s Context<'s>,
+    pub package: &'s Package<'s>,
+    pub threads: usize,
+    pub versions: BTreeMap<CsvName, Version>,
+    /// Of the versions that were read whole.
+    pub footprints: Footprints,
+    /// The bundles that serve as context and could not be read, with the reasons.
+    pub unread: Vec<(Origin, Vec<Finding>)>,
+    held_bytes: usize,
+    /// The one that was used last is at the back.
+    recent: Mutex<VecDeque<Arc<BundleSteps>>>,
+}
+
+pub(super) struct Version {
+    pub checked: Checked,
+    /// Without its properties, which can be large.
+    pub meta: BundleMeta,
+    pub releases: Vec<Release>,
+    pub is_reported: bool,
+    /// Whether it fails as a first install. That is known only if it is reported on.
+    pub has_errors: bool,
+    origin: Origin,
+    held: Option<Bundle>,
+}
+
+#[derive(Clone)]
+pub(super) enum Origin {
+    Path(PathBuf),
+    Catalog(Arc<CatalogBundle>),
+}
+
+/// A bundle that is to be read.
+struct Wanted {
+    origin: Origin,
+    is_named: bool,
+    bundle: Option<Bundle>,
+}
+
+#[derive(Default)]
+struct Read {
+    version: Option<(Version, Option<Footprint>)>,
+    outcome: Outcome,
+    unread: Vec<Finding>,
+}
+
+impl Origin {
+    pub fn label(&self) -> String {
+        match self {
+            Self::Path(path) => path.display().to_string(),
+            Self::Catalog(listed) => match listed.image() {
+                Some(image) => image.to_owned(),
+                None => listed.location.to_string(),
+            },
+        }
+    }
+
+    fn read(&self, context: &Context<'_>) -> Result<Bundle, Failure> {
+        let loader = &context.reader.files;
+        match self {
+            Self::Catalog(listed) => Ok(loader.unchecked_bundle_of(listed)?),
+            Self::Path(path) => loader
+                .unchecked_bundles(path)?
+                .pop()
+                .ok_or_else(|| crate::cli::each::no_plans(path)),
+        }
+    }
+}
+
+impl<'s> Shelf<'s> {
+    pub fn new(context: &'s Context<'s>, package: &'s Package<'s>, threads: usize) -> Self {
+        Self {
+            context,
+            package,
+            threads,
+            versions: BTreeMap::new(),
+            footprints: Footprints::new(),
+            unread: Vec::new(),
+            held_bytes: 0,
+            recent: Mutex::default(),
+        }
+    }
+
+    pub fn read_local(&mut self, outcome: &mut Outcome) -> Result<(), Failure> {
+        let mut wanted = Vec::new();
+        for source in &self.package.sources {
+            wanted.push(Wanted {
+                origin: Origin::Path(source.path.clone()),
+                is_named: source.is_named,
+                bundle: source.bundle.clone(),
+            });
+        }
+        self.read_all(&wanted, outcome)
+    }
+
+    /// Pulls the entries' images, or takes the objects that the catalog holds.
+    pub fn read_listed(
+        &mut self,
+        listed: Vec<Arc<CatalogBundle>>,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        let mut wanted = Vec::new();
+        for bundle in listed {
+            wanted.push(Wanted {
+                origin: Origin::Catalog(bundle),
+                is_named: false,
+                bundle: None,
+            });
+        }
+        self.read_all(&wanted, outcome)
+    }
+
+    fn read_all(&mut self, wanted: &[Wanted], outcome: &mut Outcome) -> Result<(), Failure> {
+        let (context, package) = (self.context, self.package);
+        let queue = OrderedQueue::new(
+            wanted,
+            self.threads,
+            |wanted: &Wanted, read: Result<_, Failure>| {
+                self.add(wanted, read?, outcome);
+                Ok(true)
+            },
+        );
+        queue.run(|wanted| read(context, package, wanted))
+    }
+
+    fn add(&mut self, wanted: &Wanted, read: Read, outcome: &mut Outcome) {
+        outcome.append(read.outcome);
+        if !read.unread.is_empty() {
+            self.unread.push((wanted.origin.clone(), read.unread));
+        }
+        let Some((mut version, footprint)) = read.version else {
+            return;
+        };
+        let name = version.meta.csv_name.clone();
+        if let Some(first) = self.versions.get(&name) {
+            self.report_namesake(first, &version, outcome);
+            return;
+        }
+        self.held_bytes += version.held.as_ref().map_or(0, Bundle::size);
+        let is_needed = self.context.question.upgrades && self.held_bytes <= HELD_BYTES;
+        if !is_needed && wanted.bundle.is_none() {
+            version.held = None;
+        }
+        if let Some(footprint) = footprint {
+            self.footprints.insert(name.clone(), footprint);
+        }
+        self.versions.insert(name, version);
+    }
+
+    /// A package has one bundle of each name. A named bundle may stand in for a published one.
+    fn report_namesake(&self, first: &Version, other: &Version, outcome: &mut Outcome) {
+        if !self.context.question.upgrades || first.is_reported != other.is_reported {
+            return;
+        }
+        if let (Some(one), Some(other)) = (self.bundle(first), &other.held)
+            && one.has_content_of(other)
+        {
+            return;
+        }
+        let message = format!(
+            "two different bundles are {}, so the upgrades of one of them are not checked",
+            first.meta.csv_name
+        );
+        let hint = format!(
+            "remove this one or {}, or give its CSV another name",
+            first.checked.source
+        );
+        let finding = Finding::new(Code::UpgradeNotChecked, message, hint);
+        let mut reported = Reported::from(finding.in_file(&other.checked.source));
+        reported.bundle = other.is_reported.then(|| other.checked.clone());
+        outcome.findings.push(reported);
+        outcome.omissions.push(Omission::UpgradeWithoutBundle);
+    }
+
+    pub fn is_reported(&self, name: &CsvName) -> bool {
+        match self.versions.get(name) {
+            Some(version) => version.is_reported,
+            None => self.package.reports_listed(self.context, name),
+        }
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.context.given.earlier.namespace()
+    }
+
+    fn bundle(&self, version: &Version) -> Option<Bundle> {
+        match &version.held {
+            Some(bundle) => Some(bundle.clone()),
+            None => version.origin.read(self.context).ok(),
+        }
+    }
+
+    /// `None` if the bundle is not at hand, or cannot be planned.
+    pub fn steps(&self, name: &CsvName) -> Option<Arc<BundleSteps>> {
+        let lock = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = lock()
+            .iter()
+            .find(|each| each.release.name() == name)
+            .cloned();
+        let steps = match known {
+            Some(steps) => steps,
+            None => Arc::new(steps_of(
+                self.context,
+                &self.bundle(self.versions.get(name)?)?,
+            )?),
+        };
+        let mut recent = lock();
+        recent.retain(|each| each.release.name() != name);
+        recent.push_back(steps.clone());
+        if recent.len() > RECENT_STEPS.max(self.threads + 1) {
+            recent.pop_front();
+        }
+        Some(steps)
+    }
+}
+
+fn read(context: &Context<'_>, package: &Package<'_>, wanted: &Wanted) -> Result<Read, Failure> {
+    let label = wanted.origin.label();
+    let result = match &wanted.bundle {
+        Some(bundle) => Ok(bundle.clone()),
+        None => wanted.origin.read(context),
+    };
+    let mut read = Read::default();
+    let bundle = match result {
+        Ok(bundle) => bundle,
+        Err(failure) if wanted.is_named => {
+            read.outcome = context.given.check_input(Path::new(&label), Err(failure))?;
+            return Ok(read);
+        }
+        Err(failure) => {
+            read.unread = as_findings(failure)?;
+            return Ok(read);
+        }
+    };
+    // OLM installs the objects that a catalog holds, whatever lies in a folder.
+    let is_local = matches!(wanted.origin, Origin::Path(_));
+    if is_local && !wanted.is_named && package.holds_objects_of(bundle.csv_name()) {
+        return Ok(read);
+    }
+
+    let is_reported = wanted.is_named || package.reports_listed(context, bundle.csv_name());
+    if is_reported {
+        let input = Ok(Input::Bundles(vec![bundle.clone()]));
+        read.outcome = context.given.check_input(Path::new(&label), input)?;
+    }
+    let mut meta = bundle.meta().clone();
+    meta.properties = Vec::new();
+    let mut findings = read.outcome.findings.iter();
+    let mut version = Version {
+        checked: Checked::new(label, &meta),
+        meta,
+        releases: Vec::new(),
+        is_reported,
+        has_errors: findings.any(|each| each.finding.is_error() && each.from.is_none()),
+        origin: wanted.origin.clone(),
+        held: Some(bundle.clone()),
+    };
+    let mut footprint = None;
+    if context.question.upgrades {
+        if !package.lists(bundle.csv_name()) {
+            read_releases(&mut version, &mut read.outcome);
+        }
+        if !bundle.0.incomplete {
+            footprint = steps_of(context, &bundle).map(|steps| Footprint::of(&steps));
+        }
+    }
+    read.version = Some((version, footprint));
+    Ok(read)
+}
+
+/// If the file is broken, the CSV's edges count. For a sibling, that is no error of this check.
+fn read_releases(version: &mut Version, outcome: &mut Outcome) {
+    let Origin::Path(path) = &version.origin else {
+        return;
+    };
+    match siblings::releases(path) {
+        Ok(releases) => version.releases = releases,
+        Err(error) => {
+            for finding in error.findings() {
+                let mut reported = Reported::about(&version.checked, finding.clone());
+                if !version.is_reported {
+                    reported.finding.severity = Severity::Warning;
+                }
+                outcome.findings.push(reported);
+            }
+        }
+    }
+}
+
+fn steps_of(context: &Context<'_>, bundle: &Bundle) -> Option<BundleSteps> {
+    let options = context.given.earlier.planner.options();
+    let selected = Selected::new(bundle, options.target.source());
+    let package = stages::build_steps(options, &[selected]).ok()?.pop()?;
+    refuse_large_schemas(&package.steps).ok()?;
+    Some(package)
+}
