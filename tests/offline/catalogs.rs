@@ -56,13 +56,13 @@ fn output_is_in_path_order_and_one_bad_bundle_stops_no_other() {
 }
 
 #[test]
-fn upgrades_are_checked_against_what_they_replace() {
+fn every_older_version_is_checked_against_the_head_that_skips_it() {
     let scratch = Scratch::new();
     let root = catalog(&scratch);
     run(&format!("check --each {root}")).exits(0);
     run(&format!("check --each --upgrades {root}"))
         .exits(1)
-        .says(&["24 upgrades", "1 error,", "p0/2.0.0", "immutable-field"]);
+        .says(&["24 upgrades", "1 error,", "p0/3.0.0", "immutable-field"]);
 }
 
 #[test]

@@ -82,27 +82,13 @@ fn nothing_that_is_installed_hides_a_finding_across_a_rename() {
 }
 
 #[test]
-fn the_predecessor_is_the_newest_in_the_range_whatever_is_installed() {
+fn what_is_installed_takes_the_place_of_no_predecessor() {
     let scratch = Scratch::new();
-    for major in 1..=5 {
-        let range = if major == 5 {
-            "'<2.0.0 || >1.0.0 <=4.0.0 !=4.0.0'"
-        } else {
-            "null"
-        };
-        Draft::new("a", &format!("{major}.0.0"))
-            .csv("/metadata/annotations/olm.skipRange", range)
-            .ships("Secret", "a", &format!("type: example.com/v{major}"))
-            .write(&scratch, &format!("catalog/{major}"));
-    }
-    let line = format!("check --each --upgrades {}", scratch.path("catalog"));
-    run(&line)
+    version(&scratch, "a", 1, "old");
+    let new = version(&scratch, "a", 2, "new");
+    run(&format!("check --each --upgrades {new} --installed {new}"))
         .exits(1)
-        .says(&["1 upgrade", "example.com/v3", "1 error"]);
-    let installed = scratch.path("catalog/5");
-    run(&format!("{line} --installed {installed}"))
-        .exits(1)
-        .says(&[r#"from "example.com/v3""#]);
+        .says(&[r#"from "example.com/old""#]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod action;
 mod baseline;
 mod budget;
+mod catalog_checks;
 mod catalog_files;
 mod catalog_images;
 mod catalogs;
@@ -17,6 +18,7 @@ mod earlier_versions;
 mod explanations;
 mod fingerprint;
 mod finished_plans;
+mod folder_edges;
 mod forms;
 mod inert;
 mod library;
@@ -37,6 +39,7 @@ mod support;
 mod target_cluster;
 mod unhashed;
 mod updating;
+mod upgrade_paths;
 mod view;
 mod wrong_inputs;
 

@@ -822,9 +822,17 @@ fn no_rule_lacks_a_test() {
     let rules = Code::all().filter(|code| {
         (Code::YamlSyntax..Code::PackageTwice).contains(code) || *code >= Code::UnsupportedKind
     });
+    // These rules need options or a whole package, which no row of the table has.
+    let other_tests = [
+        include_str!("catalog_checks.rs"),
+        include_str!("folder_edges.rs"),
+        include_str!("target_cluster.rs"),
+        include_str!("upgrade_paths.rs"),
+    ];
     assert_eq!(
         rules
             .filter(|code| !tested.contains(code))
+            .filter(|code| !other_tests.iter().any(|text| text.contains(code.name())))
             .collect::<Vec<_>>(),
         []
     );

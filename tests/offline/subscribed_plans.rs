@@ -177,7 +177,7 @@ fn check_takes_the_old_bundle_of_an_exported_csv_from_the_catalog() {
         .exits(2)
         .says(&["bundle-missing"]);
     run(&format!(
-        "check {options} --package c -o json --allow no-solution"
+        "check {options} --package c --starting-csv c.v1 -o json --allow no-solution"
     ))
     .exits(1)
     .says(&["no-solution"]);

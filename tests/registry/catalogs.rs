@@ -5,7 +5,9 @@ use std::net::TcpListener;
 
 use crate::mirrors::{empty_registry, run_under, table};
 use crate::support::catalogs::package_of;
+use crate::support::history::version;
 use crate::support::images::{catalog_labels, labelled_layout, tar};
+use crate::support::listing::Listing;
 use crate::support::{Scratch, children, proxy, run};
 use crate::{Access, Registry, run_with};
 
@@ -170,4 +172,42 @@ fn a_layer_that_breaks_off_is_read_again_from_its_start() {
     });
     let line = plan_from(&format!("docker://{address}/catalog:v1"));
     assert_eq!(run(&line).ok(), published.plan);
+}
+
+#[test]
+fn each_image_is_pulled_once_however_many_hops_it_is_in() {
+    let Some(registry) = Registry::start(Access::Public) else {
+        return;
+    };
+    let watched = registry.watch();
+    let scratch = &registry.scratch;
+    let mut listing = Listing::default();
+    for major in 1..=4 {
+        let bundle = format!("a {major}.0.0");
+        listing = listing.bundle(&bundle, "");
+        if major != 2 {
+            listing = listing.in_channel("fast", &bundle, "");
+        }
+    }
+    for document in &mut listing.documents {
+        if let Some(major) = document["image"].as_str().and(document["name"].as_str()) {
+            let major: u32 = major[3..4].parse().unwrap();
+            let folder = version(major).write(scratch, &format!("a/{major}/{major}"));
+            let digest = registry.push_bundle(&folder, &format!("a{major}:v1"));
+            document["image"] = format!("{}/a{major}@{digest}", watched.address).into();
+        }
+    }
+    let catalog = listing.write(scratch, "listed");
+    let line = format!("check --upgrades --no-cache --plain-http --catalog {catalog}");
+    run(&line).exits(0).says(&["4 bundles and 4 upgrades"]);
+    let requests = watched.take_requests();
+    let manifests = requests.iter().filter(|path| path.contains("/manifests/"));
+    assert_eq!(manifests.count(), 4, "{requests:?}");
+
+    // A predecessor that the registry does not serve must not let a named bundle pass.
+    let text = std::fs::read_to_string(format!("{catalog}/catalog.json")).unwrap();
+    scratch.write("listed/catalog.json", text.replace("/a3@", "/gone@"));
+    run(&format!("{line} {}", scratch.path("a/4/4")))
+        .exits(2)
+        .says(&["registry-failed"]);
 }

@@ -4,6 +4,7 @@
 pub mod catalogs;
 pub mod draft;
 pub mod faults;
+pub mod history;
 pub mod images;
 pub mod listing;
 pub mod olm_plan;
