@@ -33,9 +33,9 @@ const KEYS: [&str; 6] = [
 #[derive(Default)]
 pub(crate) struct Annotations {
     pub values: BTreeMap<&'static str, String>,
-    /// [`OPENSHIFT_VERSIONS`], or null. OLM leaves it out of the ConfigMap, so it is not hashed.
+    /// [`OPENSHIFT_VERSIONS`] as it was read. OLM leaves it out of the ConfigMap, so it is not hashed.
     #[cfg(feature = "check")]
-    pub openshift_versions: Value,
+    pub openshift_versions: Option<Value>,
     /// The map that holds them. `None` if it could not be read.
     pub place: Option<Place>,
 }
@@ -115,7 +115,7 @@ impl Annotations {
         Self {
             values,
             #[cfg(feature = "check")]
-            openshift_versions: map[OPENSHIFT_VERSIONS].clone(),
+            openshift_versions: map.get(OPENSHIFT_VERSIONS).cloned(),
             place: Some(place),
         }
     }

@@ -263,8 +263,8 @@ impl Checker {
         }
         let annotations = &bundle.0.data.annotations;
         let place = annotations.place.as_ref()?;
-        match Declared::read(&annotations.openshift_versions) {
-            Ok(declared) => declared,
+        match Declared::read(annotations.openshift_versions.as_ref()?) {
+            Ok(declared) => Some(declared),
             Err(finding) => {
                 findings.push(place.locate(&path![OPENSHIFT_VERSIONS], *finding));
                 None

@@ -56,14 +56,13 @@ pub(super) enum Declared {
 }
 
 impl Declared {
-    /// `None` if there is no label.
-    pub fn read(label: &Value) -> Result<Option<Self>, Box<Finding>> {
+    pub fn read(label: &Value) -> Result<Self, Box<Finding>> {
         const FORMS: &str = "write `v4.12` for that release and later, `=v4.12` for it alone, \
                              or `v4.12-v4.16`, without blanks or commas";
         let (problem, hint) = match label {
-            Value::Null => return Ok(None),
+            Value::Null => ("has no value".to_owned(), FORMS),
             Value::String(text) => match Self::parse(text.trim()) {
-                Some(declared) => return Ok(Some(declared)),
+                Some(declared) => return Ok(declared),
                 None => (format!("is `{text}`, which is no range of releases"), FORMS),
             },
             Value::Number(number) => (

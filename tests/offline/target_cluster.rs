@@ -159,6 +159,7 @@ fn a_label_that_cannot_be_read_is_an_error() {
         "v4",
         "v1.21",
         "''",
+        "",
         "[v4.6]",
     ] {
         let draft = declaring(new(), label);
