@@ -79,6 +79,18 @@ fn options_on_every_line_reach_the_check() {
 }
 
 #[test]
+fn a_baseline_lets_known_findings_pass() {
+    let scratch = failing_upgrade();
+    let baseline = "known findings.yaml";
+    let mut update = command("check --each --upgrades operators --update-baseline".split(' '));
+    update.args(["--baseline", baseline]);
+    finish(update.current_dir(scratch.path(""))).exits(0);
+    let path = ("path", "operators");
+    run_step("Check", &scratch, &[path]).exits(1);
+    run_step("Check", &scratch, &[path, ("baseline", baseline)]).exits(0);
+}
+
+#[test]
 fn planning_options_reach_both_commands() {
     let scratch = Scratch::new();
     scratch.copy("bundles/minimal", "bundle");
