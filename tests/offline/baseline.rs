@@ -4,6 +4,7 @@ use std::fs::read_to_string;
 
 use crate::reporting::{with_error, with_warning};
 use crate::support::draft::Draft;
+use crate::support::history::{next, package, version};
 use crate::support::{Ran, Scratch, command, finish, run};
 
 const CASE: &str = "tests/data/cases/deployment-selector-changed";
@@ -188,4 +189,15 @@ fn a_failure_after_the_first_output_leaves_valid_json() {
     let report = ran.exits(2).says(&["cannot write"]).json();
     assert_eq!(report["complete"], false);
     assert_eq!(report["checked"][0]["bundle"], bundle);
+}
+
+#[test]
+fn one_stranded_version_hides_no_other() {
+    let scratch = Scratch::new();
+    package(&scratch, &[version(1), version(2)]);
+    check(&scratch, "--upgrades a --update-baseline").says(&["1 finding recorded"]);
+    package(&scratch, &[next(3)]);
+    check(&scratch, "--upgrades a").says(&["0 errors, 0 warnings"]);
+    package(&scratch, &[version(4)]);
+    check(&scratch, "--upgrades a").says(&["a.v3.0.0 cannot reach", "0 errors, 1 warning"]);
 }

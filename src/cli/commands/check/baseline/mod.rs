@@ -3,6 +3,8 @@
 //! An error is known only where it was recorded, and only as often. A warning is known anywhere in
 //! its package. Its places are recorded all the same, so that a run over part of a repository can
 //! tell which entries it has looked for.
+//!
+//! A stranded version is the exception among warnings: it says nothing about any other version.
 
 mod file;
 
@@ -91,16 +93,23 @@ impl<'b> Baseline<'b> {
         let subjects = self.found.entry(key.clone()).or_default();
         *subjects.entry(subject.clone()).or_default() += 1;
 
-        let is_known = if self.options.update_baseline {
-            true
-        } else if is_error {
-            times(&self.found, &key, &subject) <= times(&self.recorded, &key, &subject)
-        } else {
-            self.recorded.contains_key(&key)
-                || self.recorded.contains_key(&(Severity::Error, key.1))
-        };
+        let is_known = self.options.update_baseline || self.is_recorded(&key, &subject);
         self.known += usize::from(is_known);
         is_known
+    }
+
+    fn is_recorded(&self, key: &(Severity, Cause), subject: &Subject) -> bool {
+        let (severity, cause) = key;
+        if *severity == Severity::Error {
+            return times(&self.found, key, subject) <= times(&self.recorded, key, subject);
+        }
+        // A warning that was recorded under `--deny` is among the errors.
+        let denied = (Severity::Error, cause.clone());
+        if cause.has_code(Code::VersionStranded) {
+            return times(&self.recorded, key, subject) > 0
+                || times(&self.recorded, &denied, subject) > 0;
+        }
+        self.recorded.contains_key(key) || self.recorded.contains_key(&denied)
     }
 
     /// For a run that has come to its end. Writes the file if that was asked for.
