@@ -220,3 +220,19 @@ fn a_default_channel_that_a_sibling_is_in_is_fine() {
         run(line).exits(0).never_says("channel-invalid");
     }
 }
+
+#[test]
+fn a_sibling_without_a_package_is_not_passed_over_in_silence() {
+    let scratch = Scratch::new();
+    let root = package(&scratch, &[version(1), version(2), version(3)]);
+    scratch.write("a/ci.yaml", "updateGraph: semver-mode");
+    scratch.write("a/2/metadata/annotations.yaml", "");
+    check(&format!("{root}/3"), 0).says("upgrade-not-checked", "file", "a/2");
+
+    let bundle = version(1).write(&scratch, "project/bundle");
+    scratch.write(
+        "project/config/manifests/kustomization.yaml",
+        "resources: []",
+    );
+    assert_eq!(check(&bundle, 0).findings(), NONE);
+}

@@ -11,6 +11,7 @@ use crate::bundle::annotations::Annotations;
 use crate::cli::commands::check::siblings;
 use crate::cli::reported::{Omission, Outcome};
 use crate::cli::{Failure, chosen_bundles};
+use crate::finding::{Code, Finding};
 use crate::load::{Input, PlanFilter};
 use crate::object::closest;
 use crate::source::discover;
@@ -61,11 +62,11 @@ pub(super) fn find<'c>(
         .question
         .each
         .paths(&options.sources, context.reader);
-    sorter.add(&named, true, deliver)?;
+    sorter.add(&named, Role::Named, deliver)?;
     if named.is_empty() || context.question.upgrades {
-        let mut others = siblings::of_all(&named);
-        others.extend(discover::search(&options.folders).bundles);
-        sorter.add(&others, false, deliver)?;
+        sorter.add(&siblings::of_all(&named), Role::Sibling, deliver)?;
+        let in_folders = discover::search(&options.folders).bundles;
+        sorter.add(&in_folders, Role::InFolders, deliver)?;
     }
 
     let mut packages = if options.sources.is_empty() {
@@ -90,6 +91,16 @@ struct Sorter<'s, 'c> {
     held_bytes: usize,
 }
 
+/// How a path has come into the run.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Named,
+    /// It lies beside a named bundle.
+    Sibling,
+    /// It lies under `--bundles`.
+    InFolders,
+}
+
 enum Sorted {
     InPackage(PackageName, Option<Bundle>),
     Checked(Outcome),
@@ -100,7 +111,7 @@ impl Sorter<'_, '_> {
     fn add(
         &mut self,
         paths: &[PathBuf],
-        is_named: bool,
+        role: Role,
         deliver: &mut Deliver<'_>,
     ) -> Result<(), Failure> {
         let mut paths = paths.to_vec();
@@ -111,13 +122,13 @@ impl Sorter<'_, '_> {
         let context = self.context;
         context.question.each.run(
             &paths,
-            |path| sort(context, path, is_named),
+            |path| sort(context, path, role),
             |path, sorted| {
                 match sorted? {
                     Sorted::InPackage(package, bundle) => {
                         let source = Source {
                             path: path.to_owned(),
-                            is_named,
+                            is_named: role == Role::Named,
                             bundle: bundle.filter(|bundle| self.can_hold(path, bundle)),
                         };
                         self.by_package.entry(package).or_default().push(source);
@@ -137,7 +148,7 @@ impl Sorter<'_, '_> {
     }
 }
 
-fn sort(context: &Context<'_>, path: &Path, is_named: bool) -> Result<Sorted, Failure> {
+fn sort(context: &Context<'_>, path: &Path, role: Role) -> Result<Sorted, Failure> {
     if let Some(package) = Annotations::package_in_directory(path)
         && !package.is_empty()
     {
@@ -153,7 +164,11 @@ fn sort(context: &Context<'_>, path: &Path, is_named: bool) -> Result<Sorted, Fa
             Some(only.clone()),
         ));
     }
-    if !is_named {
+    // A `ci.yaml` marks a package's folder. Elsewhere, a project's `config/` has `manifests/` too.
+    if role == Role::Sibling && siblings::update_graph(path).is_some() {
+        return Ok(Sorted::Checked(sibling_without_package(path)));
+    }
+    if role != Role::Named {
         return Ok(Sorted::Ignored);
     }
     let is_read = input.is_ok();
@@ -162,6 +177,18 @@ fn sort(context: &Context<'_>, path: &Path, is_named: bool) -> Result<Sorted, Fa
         outcome.omissions.push(Omission::NoPredecessor);
     }
     Ok(Sorted::Checked(outcome))
+}
+
+/// It may be the very version that a named bundle upgrades.
+fn sibling_without_package(path: &Path) -> Outcome {
+    let message = "the package of this bundle cannot be read, so no upgrade from it is checked";
+    let hint = "mend its metadata/annotations.yaml, or move it out of the package's folder";
+    let finding = Finding::new(Code::UpgradeNotChecked, message, hint);
+    Outcome {
+        findings: vec![finding.in_file(path.display().to_string()).into()],
+        omissions: vec![Omission::UpgradeWithoutBundle],
+        ..Outcome::default()
+    }
 }
 
 /// Each package of each catalog.
