@@ -267,3 +267,14 @@ fn an_entry_that_differs_from_its_bundle_is_a_finding() {
     }
     assert_eq!(check(&options(owner(), &widget)[0], 0).findings(), NONE);
 }
+
+#[test]
+fn a_broken_ci_file_is_an_error_where_it_gives_the_edges() {
+    let scratch = Scratch::new();
+    let root = package(&scratch, &[version(1), version(2).with_other_selector()]);
+    scratch.write("a/ci.yaml", "updateGraph: semvr");
+    let catalog = chain(&[""]).write(&scratch, "catalog");
+    let options = format!("--catalog {catalog} --bundles {root}");
+    check(&format!("{options} {root}/2"), 1).says("edges-invalid", "file", "ci.yaml");
+    check(&format!("{options} {root}/1"), 0);
+}

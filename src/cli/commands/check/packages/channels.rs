@@ -67,14 +67,20 @@ pub(super) fn find(
     let mut channels = Vec::new();
     if package.listings.is_empty() {
         channels = channels_of_folder(&bundles, update_graph(context, package, outcome));
-    }
-    for listing in &package.listings {
-        let availability = context.catalogs.availability(listing.source, &package.name);
-        found.availability.extend(availability);
-        let is_one_of_several = package.listings.len() > 1;
-        for mut channel in channels_of_catalog(listing, &bundles, shelf) {
-            channel.template = is_one_of_several.then(|| listing.source.name.clone());
-            channels.push(channel);
+    } else {
+        let unlisted = unlisted(&bundles, shelf);
+        let mut mode = UpdateGraph::default();
+        if !unlisted.is_empty() {
+            mode = update_graph(context, package, outcome);
+        }
+        let has_several_catalogs = package.listings.len() > 1;
+        for listing in &package.listings {
+            let availability = context.catalogs.availability(listing.source, &package.name);
+            found.availability.extend(availability);
+            for mut channel in channels_of_catalog(listing, &unlisted, mode) {
+                channel.template = has_several_catalogs.then(|| listing.source.name.clone());
+                channels.push(channel);
+            }
         }
     }
     found.all_names = channels.iter().map(|each| each.name.clone()).collect();
@@ -117,26 +123,31 @@ fn update_graph(
     }
 }
 
-/// A named bundle that the catalog does not list yet is added to it, with its own edges.
+/// The named bundles that no catalog lists yet, oldest first.
+fn unlisted<'b>(bundles: &'b [FolderBundle<'b>], shelf: &Shelf<'_>) -> Vec<&'b FolderBundle<'b>> {
+    let mut unlisted = Vec::new();
+    for bundle in bundles {
+        let name = &bundle.meta.csv_name;
+        if shelf.is_reported(name) && !shelf.package.lists(name) {
+            unlisted.push(bundle);
+        }
+    }
+    unlisted.sort_by_key(|bundle| &bundle.meta.version);
+    unlisted
+}
+
+/// The unlisted bundles are added to the catalog's channels, with their own edges.
 fn channels_of_catalog(
     listing: &Listing<'_>,
-    bundles: &[FolderBundle<'_>],
-    shelf: &Shelf<'_>,
+    unlisted: &[&FolderBundle<'_>],
+    mode: UpdateGraph,
 ) -> Vec<Channel> {
     let mut entries = BTreeMap::<&str, Vec<Entry>>::new();
     for (name, channel) in &listing.package.channels {
         entries.insert(name, Entry::all_in(channel));
     }
-    let mut unlisted = Vec::from_iter(bundles);
-    unlisted.retain(|bundle| {
-        let name = &bundle.meta.csv_name;
-        shelf.is_reported(name) && !shelf.package.lists(name)
-    });
-    unlisted.sort_by_key(|bundle| &bundle.meta.version);
-    let mut sources = shelf.package.sources.iter();
-    let mode = sources.find_map(|source| siblings::update_graph(&source.path)?.ok());
     for bundle in unlisted {
-        bundle.join(&mut entries, mode.unwrap_or_default());
+        bundle.join(&mut entries, mode);
     }
     let mut channels = Vec::new();
     for (name, entries) in entries {
