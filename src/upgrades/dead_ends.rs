@@ -36,7 +36,7 @@ impl DeadEnd {
 
 pub(crate) fn dead_ends(routes: &Routes) -> Vec<DeadEnd> {
     let Some(head) = routes.channel.head() else {
-        return Vec::new();
+        return Vec::from_iter(without_head(&routes.channel));
     };
     let mut dead_ends = Vec::<DeadEnd>::new();
     // For each stranded stop, the dead end that speaks for it.
@@ -80,6 +80,20 @@ pub(crate) fn dead_ends(routes: &Routes) -> Vec<DeadEnd> {
         }
     }
     dead_ends
+}
+
+/// One dead end for all entries of a channel whose `skips` leave it no head. `None` if it is empty.
+fn without_head(channel: &Channel) -> Option<DeadEnd> {
+    let newest = channel.entries.len().checked_sub(1)?;
+    let name = &channel.entries[newest].name;
+    let message = format!(
+        "the channel {} has no head, because its edges go round in a circle and {name} is skipped",
+        channel.name
+    );
+    let hint = format!("take {name} out of the `skips` of the older entries");
+    let mut dead_end = DeadEnd::at(newest, Finding::new(Code::VersionStranded, message, hint));
+    dead_end.behind.extend(0..newest);
+    Some(dead_end)
 }
 
 fn blocked(old: &Entry, target: &CsvName, reason: &str) -> Finding {

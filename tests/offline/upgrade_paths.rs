@@ -257,3 +257,12 @@ fn a_package_past_the_memory_budget_gives_the_same_answer() {
     assert_eq!(large.findings(), plain.findings());
     assert_eq!(plain.findings().len(), 2);
 }
+
+#[test]
+fn a_channel_whose_skips_leave_no_head_strands_every_version() {
+    let scratch = Scratch::new();
+    let root = package(&scratch, &[version(1).skipping(2), version(2).skipping(1)]);
+    let all = check(&root, 0);
+    all.says("version-stranded", "message", "has no head");
+    assert_eq!(all.starts("version-stranded"), "1 2");
+}
