@@ -236,3 +236,16 @@ fn a_sibling_without_a_package_is_not_passed_over_in_silence() {
     );
     assert_eq!(check(&bundle, 0).findings(), NONE);
 }
+
+#[test]
+fn a_new_version_under_the_old_name_does_not_stand_in_for_the_old_one() {
+    let scratch = Scratch::new();
+    let forgetful = version(3).replacing(1).csv("/metadata/name", "a.v2.0.0");
+    let root = package(&scratch, &[version(1), next(2), forgetful]);
+    let named = check(&format!("{root}/3"), 0);
+    named.says(
+        "upgrade-not-checked",
+        "message",
+        "two different bundles are a.v2.0.0",
+    );
+}

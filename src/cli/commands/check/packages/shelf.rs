@@ -174,9 +174,12 @@ impl<'s> Shelf<'s> {
         self.versions.insert(name, version);
     }
 
-    /// A package has one bundle of each name. A named bundle may stand in for a published one.
+    /// A package has one bundle of each name. A named bundle may stand in for a published one of
+    /// the same version. With another version, it is a release that has kept the old name.
     fn report_namesake(&self, first: &Version, other: &Version, outcome: &mut Outcome) {
-        if !self.context.question.upgrades || first.is_reported != other.is_reported {
+        let is_stand_in =
+            first.is_reported != other.is_reported && first.meta.version == other.meta.version;
+        if !self.context.question.upgrades || is_stand_in {
             return;
         }
         if let (Some(one), Some(other)) = (self.bundle(first), &other.held)
@@ -194,7 +197,11 @@ impl<'s> Shelf<'s> {
         );
         let finding = Finding::new(Code::UpgradeNotChecked, message, hint);
         let mut reported = Reported::from(finding.in_file(&other.checked.source));
-        reported.bundle = other.is_reported.then(|| other.checked.clone());
+        if other.is_reported {
+            reported.bundle = Some(other.checked.clone());
+        } else if first.is_reported {
+            reported.bundle = Some(first.checked.clone());
+        }
         outcome.findings.push(reported);
         outcome.omissions.push(Omission::UpgradeWithoutBundle);
     }
