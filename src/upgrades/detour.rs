@@ -40,8 +40,9 @@ pub(crate) fn detour(
     // The smallest step is the likeliest to pass.
     others.reverse();
     for to in others.into_iter().take(NEAREST_TRIED) {
+        let reaches_head = routes.onward(to).last() == routes.channel.head();
         let mut hops = routes.onward(to).filter_map(|stop| routes.hop_from(stop));
-        if !hops.any(|hop| fails(&hop)) && works(to) {
+        if reaches_head && !hops.any(|hop| fails(&hop)) && works(to) {
             return Some(format!(
                 "the way through {} passes, so take {version} out of the `skipRange` and `skips` \
                  of the entries after that",

@@ -266,3 +266,12 @@ fn a_channel_whose_skips_leave_no_head_strands_every_version() {
     all.says("version-stranded", "message", "has no head");
     assert_eq!(all.starts("version-stranded"), "1 2");
 }
+
+#[test]
+fn no_hint_leads_into_a_dead_end() {
+    let scratch = Scratch::new();
+    let head = version(3).replacing(1).with_other_selector();
+    let checked = check(&package(&scratch, &[version(1), next(2), head]), 1);
+    let hint = checked.finding("immutable-field")["hint"].to_string();
+    assert!(!hint.contains("the way through"), "{hint}");
+}
