@@ -108,6 +108,8 @@ pub(super) enum Omission {
     BlockedUpgrade,
     /// An upgrade that a cluster makes only when it changes its channel.
     ChannelSwitch,
+    /// An upgrade from a named bundle to a newer one that only serves as context.
+    OnwardUpgrade,
     /// A bundle to which no upgrade leads, so that it is checked as a first install only.
     NoPredecessor,
 }

@@ -45,10 +45,8 @@ pub(crate) fn legacies<'r>(
 ) -> BTreeMap<Hop, Legacy> {
     let mut legacies = BTreeMap::<Hop, Legacy>::new();
     for routes in channels {
-        for position in 0..routes.stops.len() {
-            if let Some(hop) = routes.hop_from(position) {
-                legacies.entry(hop).or_default();
-            }
+        for hop in routes.hops() {
+            legacies.entry(hop).or_default();
         }
         let mut arrived = BTreeMap::<usize, Leftovers>::new();
         for position in routes.in_travel_order() {

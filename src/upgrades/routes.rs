@@ -72,6 +72,10 @@ impl Routes {
         Some(self.hop(position, next))
     }
 
+    pub fn hops(&self) -> impl Iterator<Item = Hop> {
+        (0..self.stops.len()).filter_map(|position| self.hop_from(position))
+    }
+
     pub fn hop(&self, from: usize, to: usize) -> Hop {
         Hop {
             from: self.name(from).clone(),

@@ -249,3 +249,14 @@ fn a_new_version_under_the_old_name_does_not_stand_in_for_the_old_one() {
         "two different bundles are a.v2.0.0",
     );
 }
+
+#[test]
+fn the_summary_counts_the_hop_that_leads_on_from_a_backport() {
+    let scratch = Scratch::new();
+    let head = version(3).replacing(1).with_range("<3.0.0");
+    let root = package(&scratch, &[version(1), next(2), head]);
+    let backport = check(&format!("{root}/2"), 0);
+    assert_eq!(backport.0["notChecked"][0]["reason"], "onward-upgrade");
+    let both = check(&format!("{root}/2 {root}/3"), 0);
+    assert_eq!(both.0["notChecked"], serde_json::json!([]));
+}

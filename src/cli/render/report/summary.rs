@@ -231,6 +231,11 @@ pub(super) fn explain(omission: Omission, number: usize) -> NotChecked {
             message: format!("{upgrades} that a cluster makes only when it changes its channel"),
             hint: "add --switch-channels",
         },
+        Omission::OnwardUpgrade => NotChecked {
+            reason: "onward-upgrade",
+            message: format!("{upgrades} from a named bundle to a newer one"),
+            hint: "name the newer bundle too, or the package's folder",
+        },
         Omission::NoPredecessor => NotChecked {
             reason: "no-predecessor",
             message: format!("any upgrade to {bundles} with no known predecessor"),

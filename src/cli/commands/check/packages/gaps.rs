@@ -32,6 +32,7 @@ pub(super) fn report(
     gaps.unread_siblings();
     gaps.unfollowed_paths();
     gaps.first_installs_only();
+    gaps.onward_upgrades();
     let switches = channels.switches.iter().map(|_| Omission::ChannelSwitch);
     outcome.omissions.extend(switches);
 }
@@ -173,7 +174,7 @@ impl<'g> Gaps<'g> {
         let mut unknown = self.channels.on_the_way_to(|name| shelf.is_reported(name));
         unknown.retain(|name| !shelf.is_reported(name) && !shelf.footprints.contains_key(*name));
         for routes in self.channels.all() {
-            for hop in (0..routes.stops.len()).filter_map(|stop| routes.hop_from(stop)) {
+            for hop in routes.hops() {
                 if shelf.is_reported(&hop.to) {
                     unknown.remove(&hop.from);
                 }
@@ -207,6 +208,21 @@ impl<'g> Gaps<'g> {
         for name in heads {
             if self.shelf.is_reported(name) && !self.explained.contains(name) {
                 self.outcome.omissions.push(Omission::NoPredecessor);
+            }
+        }
+    }
+
+    /// A backport is older than the head, so its clusters have a hop ahead that nobody has checked.
+    fn onward_upgrades(&mut self) {
+        let hops: BTreeSet<_> = self
+            .channels
+            .present
+            .iter()
+            .flat_map(Routes::hops)
+            .collect();
+        for hop in hops {
+            if self.shelf.is_reported(&hop.from) && !self.shelf.is_reported(&hop.to) {
+                self.outcome.omissions.push(Omission::OnwardUpgrade);
             }
         }
     }
