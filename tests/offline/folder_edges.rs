@@ -260,3 +260,12 @@ fn the_summary_counts_the_hop_that_leads_on_from_a_backport() {
     let both = check(&format!("{root}/2 {root}/3"), 0);
     assert_eq!(both.0["notChecked"], serde_json::json!([]));
 }
+
+#[test]
+fn a_path_that_does_not_exist_is_misuse_unless_it_is_one_of_each() {
+    let missing = Scratch::new().path("missing");
+    run(&format!("check --upgrades {missing}")).exits(2);
+    run(&format!("check --each --upgrades {missing}"))
+        .exits(1)
+        .says(&["1 with errors: 1 error"]);
+}

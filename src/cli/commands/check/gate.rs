@@ -40,7 +40,12 @@ impl<'g> Gate<'g> {
             baseline.note_checked(&outcome);
         }
         for obstacle in outcome.obstacles {
-            self.count_and_print(obstacle.into())?;
+            // An input that cannot be read counts as a bundle with errors.
+            let mut inputs = outcome.bundles.iter();
+            let input = inputs.find(|input| obstacle.file.as_deref() == Some(&input.source));
+            let mut reported = Reported::from(obstacle);
+            reported.bundle = input.cloned();
+            self.count_and_print(reported)?;
         }
         for mut reported in outcome.findings {
             if self.options.allow.contains(&reported.finding.code) {

@@ -99,9 +99,11 @@ impl<'g> Given<'g> {
             Err(failure) => add_unread(path, failure, &mut outcome)?,
         }
         settle(&mut outcome, |finding| is_misuse(self.args, finding));
-        // One bad path among many is an answer, but a bad option is not.
-        let mut obstacles = outcome.obstacles.iter();
-        outcome.is_misuse = obstacles.any(|each| each.code == Code::InvalidOption);
+        if self.args.each.each {
+            // One bad path among many is an answer, but a bad option is not.
+            let mut obstacles = outcome.obstacles.iter();
+            outcome.is_misuse = obstacles.any(|each| each.code == Code::InvalidOption);
+        }
         Ok(outcome)
     }
 
