@@ -18,6 +18,12 @@ pub(super) fn name(checked: &Checked) -> &str {
 pub(super) fn upgrade(reported: &Reported) -> Option<String> {
     let starts = &reported.starting_versions[..];
     let (Some(from), Some(bundle)) = (&reported.from, &reported.bundle) else {
+        // A stranded version need not be named twice.
+        if let [only] = starts
+            && reported.finding.message.starts_with(&format!("{only} "))
+        {
+            return None;
+        }
         return clusters(starts);
     };
     let hop = format!("from {} to {}", name(from), name(bundle));
@@ -57,6 +63,19 @@ mod tests {
         let mut reported = Reported::about_upgrade(&old, &new, finding);
         reported.starting_versions = starts.iter().map(|&csv| csv.into()).collect();
         upgrade(&reported).unwrap()
+    }
+
+    #[test]
+    fn a_version_that_is_stranded_alone_is_named_once() {
+        let finding = Finding::new(Code::VersionStranded, "b cannot reach the head", "");
+        let mut reported = Reported::from(finding);
+        reported.starting_versions = vec!["b".into()];
+        assert_eq!(upgrade(&reported), None);
+        reported.starting_versions = vec!["a".into(), "b".into()];
+        assert_eq!(
+            upgrade(&reported).unwrap(),
+            "on clusters that start at a or b"
+        );
     }
 
     #[test]
