@@ -29,7 +29,7 @@ mod routes;
 
 pub(crate) use availability::{Availability, Catalogs};
 pub(crate) use channel::{Channel, Entry};
-pub(crate) use dead_ends::dead_ends;
+pub(crate) use dead_ends::{DeadEnd, dead_ends};
 pub(crate) use detour::detour;
 pub(crate) use folder::{FolderBundle, channels_of_folder};
 pub(crate) use folder_files::{Release, UpdateGraph};

@@ -8,7 +8,7 @@ use super::shelf::{Origin, Shelf};
 use crate::cli::reported::{Checked, Omission, Outcome, Reported};
 use crate::finding::{Code, Finding, Setting};
 use crate::object::{FieldPath, path};
-use crate::upgrades::{self, Channel, Entry, Routes};
+use crate::upgrades::{self, Channel, DeadEnd, Entry, Routes};
 use crate::{CsvName, Edges};
 
 pub(super) fn report(
@@ -54,51 +54,67 @@ impl<'g> Gaps<'g> {
         if dead_ends.is_empty() {
             return;
         }
-        // Of the siblings that are stranded, only those count that the named bundles strand.
-        let mut earlier = routes.channel.entries.clone();
-        earlier.retain(|entry| !self.shelf.is_reported(&entry.name));
-        let earlier = Routes::new(Channel::new("", earlier), &[], &self.channels.availability);
-        let mut known = HashSet::new();
-        for dead_end in upgrades::dead_ends(&earlier) {
-            known.extend(dead_end.positions().map(|position| earlier.name(position)));
-        }
-
+        let stranded_before = self.stranded_without_reported(routes);
         for dead_end in dead_ends {
-            let names = Vec::from_iter(dead_end.positions().map(|position| routes.name(position)));
-            let blocked_target = dead_end.blocked_target;
-            // The finding is about the first of these that is reported on.
-            let mut about = Vec::from_iter(blocked_target);
-            about.extend(dead_end.positions());
-            if names.iter().any(|name| !known.contains(name)) {
-                about.extend((0..routes.channel.entries.len()).rev());
-            }
-            let mut about = about.into_iter().map(|each| &routes.stops[each].entry);
-            let Some(entry) = about.find(|each| self.shelf.is_reported(&each.name)) else {
+            let Some(entry) = self.entry_to_blame(routes, &dead_end, &stranded_before) else {
                 continue;
             };
-            let name = routes.name(dead_end.position);
             // Another template or channel may have the same dead end.
-            if !self.said.insert(dead_end.finding.message.clone()) {
-                continue;
+            if self.said.insert(dead_end.finding.message.clone()) {
+                self.report_dead_end(routes, dead_end, entry);
             }
-            let mut reported = self.about(entry, dead_end.finding);
-            if self.shelf.package.listings.is_empty() {
-                reported.finding.hint += "; if the catalog has such an edge, give the catalog";
-                reported.finding = reported.finding.with_setting(Setting::Catalog);
-            }
-            let is_this = |other: &Routes| std::ptr::eq(other, routes);
-            reported.starting_versions =
-                self.verdicts
-                    .starting_versions(self.channels, names, is_this);
-            if let Some(target) = blocked_target.map(|each| routes.name(each)) {
-                if *target == entry.name {
-                    reported.from = self.shelf.checked(name);
-                }
-                self.explained.insert(target);
-                self.outcome.omissions.push(Omission::BlockedUpgrade);
-            }
-            self.outcome.findings.push(reported);
         }
+    }
+
+    /// The versions that would be at a dead end even without the bundles that are reported on.
+    fn stranded_without_reported(&self, routes: &Routes) -> HashSet<CsvName> {
+        let mut entries = routes.channel.entries.clone();
+        entries.retain(|entry| !self.shelf.is_reported(&entry.name));
+        let before = Routes::new(Channel::new("", entries), &[], &self.channels.availability);
+        let mut names = HashSet::new();
+        for dead_end in upgrades::dead_ends(&before) {
+            for position in dead_end.positions() {
+                names.insert(before.name(position).clone());
+            }
+        }
+        names
+    }
+
+    /// The entry that the finding is about. `None` if no bundle that is reported on has a part in it.
+    fn entry_to_blame(
+        &self,
+        routes: &'g Routes,
+        dead_end: &DeadEnd,
+        stranded_before: &HashSet<CsvName>,
+    ) -> Option<&'g Entry> {
+        let mut suspects = Vec::from_iter(dead_end.blocked_target);
+        suspects.extend(dead_end.positions());
+        let mut names = dead_end.positions().map(|position| routes.name(position));
+        if names.any(|name| !stranded_before.contains(name)) {
+            // Some bundle that is reported on has stranded them, most likely the newest.
+            suspects.extend((0..routes.channel.entries.len()).rev());
+        }
+        let mut entries = suspects.into_iter().map(|each| &routes.stops[each].entry);
+        entries.find(|entry| self.shelf.is_reported(&entry.name))
+    }
+
+    fn report_dead_end(&mut self, routes: &'g Routes, dead_end: DeadEnd, entry: &Entry) {
+        let ends = Vec::from_iter(dead_end.positions().map(|each| routes.name(each).clone()));
+        let mut reported = self.about(entry, dead_end.finding);
+        reported.starting_versions = self.verdicts.starting_versions([routes], &ends);
+        if self.shelf.package.listings.is_empty() {
+            reported.finding.hint += "; if the catalog has such an edge, give the catalog";
+            reported.finding = reported.finding.with_setting(Setting::Catalog);
+        }
+        if let Some(position) = dead_end.blocked_target {
+            let target = routes.name(position);
+            if *target == entry.name {
+                reported.from = self.shelf.checked(routes.name(dead_end.position));
+            }
+            self.explained.insert(target);
+            self.outcome.omissions.push(Omission::BlockedUpgrade);
+        }
+        self.outcome.findings.push(reported);
     }
 
     /// A cluster may have a version that an edge names, although the package has it no more.
@@ -117,8 +133,10 @@ impl<'g> Gaps<'g> {
                 }
                 for name in entry.named_predecessors() {
                     if !earlier.has_csv(name) && known.insert(name) {
-                        let cause = format!("from {name} is not checked, because that bundle");
-                        self.not_found(entry, &cause);
+                        let message = format!(
+                            "the upgrade from {name} is not checked, because that bundle was not found"
+                        );
+                        self.not_found(entry, message);
                     }
                 }
                 // A range need not hold any version. But it does if the older ones are elsewhere.
@@ -128,15 +146,16 @@ impl<'g> Gaps<'g> {
                     && !earlier.has_package(&self.shelf.package.name)
                     && !self.explained.contains(&entry.name)
                 {
-                    let cause = format!("from `{range}` is not checked, because such a bundle");
-                    self.not_found(entry, &cause);
+                    let message = format!(
+                        "the upgrade from `{range}` is not checked, because such a bundle was not found"
+                    );
+                    self.not_found(entry, message);
                 }
             }
         }
     }
 
-    fn not_found(&mut self, entry: &'g Entry, cause: &str) {
-        let message = format!("the upgrade {cause} was not found");
+    fn not_found(&mut self, entry: &'g Entry, message: String) {
         let hint = "give the folder that holds the package's earlier bundles, or its catalog";
         let mut finding = Finding::new(Code::UpgradeNotChecked, message, hint);
         finding = finding.with_setting(Setting::Bundles);

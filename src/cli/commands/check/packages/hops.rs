@@ -9,7 +9,7 @@ use crate::cli::Failure;
 use crate::cli::queue::OrderedQueue;
 use crate::cli::reported::{Omission, Outcome, Reported};
 use crate::finding::{Code, Finding, Setting};
-use crate::upgrades::{self, Hop, HopFinding, Legacy};
+use crate::upgrades::{self, Hop, HopFinding, Legacy, Routes};
 
 /// Looking for a detour follows all routes again, so it is done for no more hops of a package.
 const MAX_DETOURS: usize = 50;
@@ -22,20 +22,15 @@ impl Verdicts {
         self.0.get(hop).is_some_and(|codes| !codes.is_empty())
     }
 
-    /// The versions from which a cluster gets to `name` in the routes that `counts` picks.
-    pub fn starting_versions<'n>(
+    /// The versions from which a cluster gets to one of `ends` in these channels, oldest first.
+    pub fn starting_versions<'r>(
         &self,
-        channels: &Channels,
-        names: impl IntoIterator<Item = &'n CsvName> + Clone,
-        counts: impl Fn(&upgrades::Routes) -> bool,
+        channels: impl IntoIterator<Item = &'r Routes>,
+        ends: &[CsvName],
     ) -> Vec<CsvName> {
         let mut starts = BTreeSet::new();
-        for routes in channels.all().filter(|routes| counts(routes)) {
-            for end in names
-                .clone()
-                .into_iter()
-                .filter_map(|name| routes.position(name))
-            {
+        for routes in channels {
+            for end in ends.iter().filter_map(|name| routes.position(name)) {
                 for start in routes.starts_of(end, &|hop| self.fails(hop)) {
                     starts.insert(routes.stops[start].entry.age());
                 }
@@ -52,6 +47,7 @@ pub(super) fn check(
 ) -> Result<Verdicts, Failure> {
     let mut due = Vec::from_iter(upgrades::legacies(channels.all(), &shelf.footprints));
     due.retain(|(hop, _)| shelf.is_reported(&hop.to));
+    // Newest first, so that the hops into one target follow each other and share its steps.
     due.sort_by_key(|(hop, _)| {
         let version = shelf.versions.get(&hop.from).map(|each| &each.meta.version);
         std::cmp::Reverse(version)
@@ -142,11 +138,12 @@ fn report(
     outcome.upgrades.push((old.clone(), new.clone()));
     for HopFinding { finding, causes } in findings {
         let mut reported = Reported::about_upgrade(old, new, finding);
-        let has_hop = |routes: &upgrades::Routes| routes.has(hop);
+        let with_hop = channels.all().filter(|routes| routes.has(hop));
         if !causes.is_empty() {
-            reported.starting_versions = verdicts.starting_versions(channels, &causes, has_hop);
+            reported.starting_versions = verdicts.starting_versions(with_hop, &causes);
         } else if reported.finding.is_error() {
-            reported.starting_versions = verdicts.starting_versions(channels, [&hop.from], has_hop);
+            let ends = [hop.from.clone()];
+            reported.starting_versions = verdicts.starting_versions(with_hop, &ends);
             if let Some(advice) = &advice {
                 reported.finding.hint += &format!("; {advice}");
             }
