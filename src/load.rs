@@ -111,7 +111,12 @@ impl Loader {
                         csvs.extend(InstalledCsv::read(object, place)?);
                     }
                 }
-                if has_csvs {
+                // Before a first install, the export of a namespace has only its Subscriptions.
+                let mut objects = file.objects.iter();
+                let is_export = objects.any(|(object, _)| {
+                    object["kind"] == "Subscription" && is_from_a_cluster(object)
+                });
+                if has_csvs || is_export {
                     Input::Plans(file.plans(PlanFilter::ThoseThatRan)?)
                 } else {
                     file.into_input(source, PlanFilter::ThoseThatRan)?
@@ -161,8 +166,8 @@ pub(crate) fn has_run(install_plan: &Value) -> bool {
     is_from_a_cluster(install_plan) && (phase == "Complete" || phase == "Installing")
 }
 
-fn is_from_a_cluster(install_plan: &Value) -> bool {
-    !install_plan["metadata"]["uid"].is_null()
+fn is_from_a_cluster(object: &Value) -> bool {
+    !object["metadata"]["uid"].is_null()
 }
 
 /// The objects of a YAML or JSON file, with each List replaced by its items.
@@ -209,6 +214,8 @@ impl ObjectFile {
         if parsed.has_plans() {
             parsed.refuse_misread_keys(file, &tree)?;
             parsed.refuse_objects_beside_snapshots()?;
+        } else {
+            refuse_joined_objects(file, &tree)?;
         }
         Ok(parsed)
     }
@@ -323,6 +330,21 @@ impl ObjectFile {
         }
         all(plans)
     }
+}
+
+/// Two exports that are joined without `---` are one document, in which only the second counts.
+fn refuse_joined_objects(file: &File, tree: &Tree) -> Result<(), Error> {
+    let Some(offset) = tree.overriding_key else {
+        return Ok(());
+    };
+    let starts_line = file.text()[..offset].ends_with('\n');
+    if !starts_line {
+        return Ok(());
+    }
+    let message = "this key is repeated, so the object before it would be lost";
+    let hint = "put a `---` line between two objects";
+    let finding = Finding::new(Code::YamlSyntax, message, hint);
+    Err(file.at(offset, finding).into())
 }
 
 fn exported_fingerprints(tree: &Tree) -> BTreeMap<usize, String> {

@@ -200,3 +200,22 @@ fn an_exported_csv_is_what_a_named_bundle_replaces() {
         "memcached.v0.0.9"
     );
 }
+
+#[test]
+fn an_export_may_have_no_csv_yet_but_two_need_a_separator() {
+    let scratch = Scratch::new();
+    let resolve = |export: String| {
+        let path = scratch.write("export.yaml", export);
+        run(&format!(
+            "resolve --catalog catalog --package memcached --installed {path}"
+        ))
+    };
+    let list = |item: &Value| format!("apiVersion: v1\nkind: List\nitems: [{item}]\n");
+    let mut exported = subscription("memcached", "");
+    exported["metadata"]["uid"] = "1".into();
+    resolve(list(&exported)).exits(0).says(&["1 install,"]);
+
+    let csvs = ["memcached 0.1.0", "other 1.0.0"].map(|csv| list(&installed_csv(csv, "")));
+    resolve(csvs.join("---\n")).exits(0).says(&["1 upgrade"]);
+    resolve(csvs.concat()).refuses(&["export.yaml:", "`---`"]);
+}
