@@ -91,6 +91,33 @@ fn a_baseline_lets_known_findings_pass() {
 }
 
 #[test]
+fn a_catalog_and_its_bundles_give_the_upgrade() {
+    let scratch = failing_upgrade();
+    // Away from its sibling, the new bundle has its predecessor only through the two inputs.
+    std::fs::rename(scratch.path("operators/a/2.0.0"), scratch.path("bundle")).unwrap();
+    let mut catalog = "{schema: olm.package, name: a, defaultChannel: stable}\n---\n\
+        {schema: olm.channel, package: a, name: stable, \
+         entries: [{name: a.v1.0.0}, {name: a.v2.0.0, replaces: a.v1.0.0}]}\n"
+        .to_owned();
+    for version in ["1.0.0", "2.0.0"] {
+        catalog += &format!(
+            "---\n{{schema: olm.bundle, package: a, name: a.v{version}, \
+             image: 'registry.invalid/a:{version}', \
+             properties: [{{type: olm.package, value: {{packageName: a, version: {version}}}}}]}}\n"
+        );
+    }
+    scratch.write("my catalog/a.yaml", format!("---\n{catalog}"));
+    run_step("Check", &scratch, &[]).exits(0);
+    let inputs = [
+        ("catalog", "my catalog"),
+        ("bundles", "operators\nbundle\n"),
+    ];
+    run_step("Check", &scratch, &inputs)
+        .exits(1)
+        .says(&["immutable-field"]);
+}
+
+#[test]
 fn planning_options_reach_both_commands() {
     let scratch = Scratch::new();
     scratch.copy("bundles/minimal", "bundle");
