@@ -19,6 +19,8 @@ pub(crate) struct Found {
     pub bundles: Vec<PathBuf>,
     /// The links to directories that were not searched.
     pub skipped_links: Vec<PathBuf>,
+    /// The packages in the old package-manifest layout that lie beside the bundles.
+    pub skipped_packages: Vec<PathBuf>,
 }
 
 /// Finds every bundle at or under `roots`.
@@ -29,11 +31,18 @@ pub(crate) fn search(roots: &[PathBuf]) -> Found {
         search.visit(root, Surroundings::Any);
         if search.found.bundles.len() == before {
             search.found.bundles.push(root.clone());
+            // Loading the root says what it holds.
+            let skipped = &mut search.found.skipped_packages;
+            skipped.retain(|package| !package.starts_with(root));
         }
     }
     let mut found = search.found;
     found.skipped_links.retain(|link| !roots.contains(link));
-    for paths in [&mut found.bundles, &mut found.skipped_links] {
+    for paths in [
+        &mut found.bundles,
+        &mut found.skipped_links,
+        &mut found.skipped_packages,
+    ] {
         paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         paths.dedup();
     }
@@ -100,10 +109,13 @@ impl Search {
         }
         let before = self.found.bundles.len();
         let is_readable = self.visit_entries(path, surroundings).is_ok();
+        let has_no_bundle = self.found.bundles.len() == before;
         // A project whose bundle is yet to be generated must not pass as checked.
         let makes_a_bundle = is_project && path.join("config/manifests").is_dir();
-        if !is_readable || (makes_a_bundle && self.found.bundles.len() == before) {
+        if !is_readable || (makes_a_bundle && has_no_bundle) {
             self.found.bundles.push(path.to_owned());
+        } else if has_no_bundle && layouts::is_package_manifests(path) {
+            self.found.skipped_packages.push(path.to_owned());
         }
     }
 

@@ -22,6 +22,16 @@ pub(super) fn is_project(path: &Path) -> bool {
     path.join(PROJECT_FILE).is_file()
 }
 
+/// Whether it is a package in the old layout: a package file beside folders that hold a CSV each.
+pub(super) fn is_package_manifests(path: &Path) -> bool {
+    let names = names_in(path);
+    if !names.iter().any(|name| name.ends_with("package.yaml")) {
+        return false;
+    }
+    // A file-based catalog may have a `package.yaml` too.
+    names.iter().any(|name| holds_csv(&path.join(name)))
+}
+
 /// Whether its `manifests/` is an input of kustomize, as that in a project's `config/` is.
 pub(super) fn has_kustomized_manifests(path: &Path) -> bool {
     let manifests = path.join("manifests");
@@ -33,10 +43,11 @@ pub(super) fn has_kustomized_manifests(path: &Path) -> bool {
 
 /// Whether more than the name `manifests/` speaks for a bundle.
 pub(super) fn has_metadata_or_csv(path: &Path) -> bool {
-    path.join("metadata").exists()
-        || names_in(&path.join("manifests"))
-            .iter()
-            .any(|name| is_csv_name(name))
+    path.join("metadata").exists() || holds_csv(&path.join("manifests"))
+}
+
+fn holds_csv(folder: &Path) -> bool {
+    names_in(folder).iter().any(|name| is_csv_name(name))
 }
 
 fn is_csv_name(name: &str) -> bool {

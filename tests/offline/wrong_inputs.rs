@@ -145,6 +145,27 @@ fn the_old_layout_is_told_how_to_convert() {
 }
 
 #[test]
+fn the_old_layout_is_not_left_out_silently_beside_bundles() {
+    let scratch = Scratch::new();
+    let annotations = std::fs::read("bundles/minimal/metadata/annotations.yaml").unwrap();
+    scratch.write("all/new/1.0.0/manifests/csv.yaml", csv());
+    scratch.write("all/new/1.0.0/metadata/annotations.yaml", annotations);
+    scratch.write("all/old/old.package.yaml", "packageName: old\n");
+    scratch.write("all/old/1.0.0/old.clusterserviceversion.yaml", csv());
+    scratch.write("all/catalog/package.yaml", "schema: olm.package\n");
+    let warning = "old is in the old package-manifest layout, and is left out";
+    for name in ["check", "fingerprint"] {
+        run(&format!("{name} --each {}", scratch.path("all")))
+            .exits(0)
+            .says(&[warning, "pkgman-to-bundle"])
+            .never_says("catalog is in");
+    }
+    run(&format!("check --each {}", scratch.path("all/old")))
+        .exits(1)
+        .never_says("left out");
+}
+
+#[test]
 fn helm_and_kustomize_are_told_how_to_make_a_bundle() {
     let scratch = Scratch::new();
     let from_helm = format!("---\n# Source: minimal/templates/all.yaml\n{OBJECTS}");

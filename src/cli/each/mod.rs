@@ -28,6 +28,14 @@ impl Each {
             let hint = "name it too, if it holds bundles";
             terminal::warn(&message(Severity::Warning, &text, Some(hint)));
         }
+        for package in &found.skipped_packages {
+            let text = format!(
+                "{} is in the old package-manifest layout, and is left out",
+                package.display()
+            );
+            let hint = "convert it with `operator-sdk pkgman-to-bundle`";
+            terminal::warn(&message(Severity::Warning, &text, Some(hint)));
+        }
         let mut paths = found.bundles;
         if let Some(shard) = self.shard {
             paths.retain(|path| shard.contains(path, &reader.files));
