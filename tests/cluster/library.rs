@@ -505,7 +505,7 @@ async fn each_refusal_has_its_own_kind() {
 
 #[tokio::test]
 async fn a_failed_request_keeps_its_cause() {
-    let space = space!("causes");
+    let space = space!("failed-requests");
     let cluster = Cluster::new(client(&space).await);
     let bundle = space.draft("1.0.0").bundle();
     let homeless = Planner::new("no-such-namespace").plan([&bundle]).unwrap();
