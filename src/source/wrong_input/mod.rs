@@ -14,7 +14,7 @@ pub(super) use folder::{explain_archive, explain_directory, explain_file_as_dire
 use crate::finding::{Code, Finding, Setting};
 
 const POINT_AT_A_BUNDLE: &str = "point at a directory that holds manifests/ and metadata/";
-const PACK_MANIFESTS: &str = "`operator-sdk generate bundle --package NAME --version VERSION`";
+const PACK_MANIFESTS: &str = "`operator-sdk generate bundle`, with a package name and a version";
 
 /// Something that people take for a bundle.
 enum WrongInput {
