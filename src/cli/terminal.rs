@@ -79,13 +79,6 @@ pub(super) fn note(text: &str) {
         .write_all(without_commands(text).as_bytes());
 }
 
-/// Like [`note`], for text that holds only warnings.
-pub(super) fn warn(text: &str) {
-    if !is_quiet() {
-        note(text);
-    }
-}
-
 /// Escapes whatever would make a line a workflow command. Our YAML and JSON hold nothing of the
 /// kind, so they pass unchanged.
 pub(super) fn without_commands(text: &str) -> Cow<'_, str> {

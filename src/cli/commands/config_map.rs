@@ -3,12 +3,12 @@
 use crate::bundle::config_map;
 use crate::cli::args::{self, DataFormat};
 use crate::cli::reader::live_name;
-use crate::cli::render::findings::{message, snippets};
+use crate::cli::render::findings::{snippets, warn};
 use crate::cli::{Exit, Failure, terminal};
 use crate::load::{Input, PlanFilter};
 use crate::plan::DEFAULT_CATALOG_NAMESPACE;
 use crate::yaml::{self, json};
-use crate::{Bundle, Encoding, Severity};
+use crate::{Bundle, Encoding};
 
 pub(in crate::cli) fn run(args: &args::ConfigMap) -> Result<Exit, Failure> {
     let bundles = read_bundles(args)?;
@@ -66,5 +66,5 @@ fn warn_if_too_large(bundle: &Bundle, encoding: Encoding) {
         Encoding::Plain => "pass --gzip".to_owned(),
         Encoding::Gzip => config_map::too_large(data, size).hint,
     };
-    terminal::warn(&message(Severity::Warning, &problem, Some(&hint)));
+    warn(&problem, Some(&hint));
 }

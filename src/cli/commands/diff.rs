@@ -5,7 +5,7 @@ use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::{Exit, Failure, args, render, terminal};
 use crate::diff::Diff;
 use crate::plan::{Holder, InstalledState, stages};
-use crate::{Bundle, Error, Plan, Planner, Severity};
+use crate::{Bundle, Error, Plan, Planner};
 
 pub(in crate::cli) fn run(args: &args::Diff) -> Result<Exit, Failure> {
     let loader = args.reading.loader();
@@ -60,7 +60,7 @@ fn report_what_no_diff_shows(old: &Plan, new: &Plan) -> Result<(), Error> {
 
 pub(super) fn note_unhashed(difference: &str) {
     let text = format!("the fingerprints are equal, but {difference}");
-    terminal::warn(&render::findings::message(Severity::Warning, &text, None));
+    render::findings::warn(&text, None);
 }
 
 /// Whether each of the plan's CSVs is the installed one of its package.

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use super::args::{Bundles, Each, Planning};
 use super::queue::OrderedQueue;
 use super::reader::Reader;
-use super::render::findings::{message, snippets};
+use super::render::findings::{snippets, warn};
 use super::{Exit, Failure, terminal};
 use crate::load::{Input, PlanFilter};
 use crate::source::discover;
-use crate::{Plan, Planner, Severity};
+use crate::{Plan, Planner};
 
 impl Each {
     /// The bundles under the sources that are this run's share.
@@ -26,7 +26,7 @@ impl Each {
                 link.display()
             );
             let hint = "name it too, if it holds bundles";
-            terminal::warn(&message(Severity::Warning, &text, Some(hint)));
+            warn(&text, Some(hint));
         }
         for package in &found.skipped_packages {
             let text = format!(
@@ -34,7 +34,7 @@ impl Each {
                 package.display()
             );
             let hint = "convert it with `operator-sdk pkgman-to-bundle`";
-            terminal::warn(&message(Severity::Warning, &text, Some(hint)));
+            warn(&text, Some(hint));
         }
         let mut paths = found.bundles;
         if let Some(shard) = self.shard {

@@ -3,7 +3,7 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::cli::flags::findings_with_flags;
-use crate::cli::terminal::{BOLD, RED, YELLOW, is_quiet, safe, styled};
+use crate::cli::terminal::{BOLD, RED, YELLOW, is_quiet, note, safe, styled};
 use crate::{Finding, Severity};
 
 /// Warnings are left out if the user asked for none.
@@ -77,4 +77,11 @@ pub(in crate::cli) fn message(severity: Severity, text: &str, hint: Option<&str>
         out += &format!("  = {}: {}\n", styled(BOLD, "hint"), safe(hint));
     }
     out
+}
+
+/// Prints a warning that is no finding, unless the user asked for none.
+pub(in crate::cli) fn warn(text: &str, hint: Option<&str>) {
+    if !is_quiet() {
+        note(&message(Severity::Warning, text, hint));
+    }
 }

@@ -17,15 +17,15 @@ pub(in crate::cli) use export::{export, fetch};
 pub(in crate::cli) use submit::submit;
 
 use super::connect::{self, Session, block_on};
+use crate::Planner;
 use crate::cli::args::Planning;
 use crate::cli::args::cluster::{DryRun, Writing};
 use crate::cli::inputs::BundlesOrPlan;
 use crate::cli::reader::Reader;
-use crate::cli::render::findings::message;
+use crate::cli::render::findings::warn;
 use crate::cli::terminal::safe;
 use crate::cli::{Failure, terminal};
 use crate::plan::Target;
-use crate::{Planner, Severity};
 
 /// Bundles, or one saved plan. No option may contradict what such a plan has fixed.
 fn read_input(
@@ -71,7 +71,7 @@ fn print_destination(session: &Session, namespace: &str, writing: &Writing) {
 
 fn print_warnings(warnings: &[String]) {
     for warning in warnings {
-        terminal::warn(&message(Severity::Warning, warning, None));
+        warn(warning, None);
     }
 }
 
