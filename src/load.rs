@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::bundle::config_map::{self, ReadAs};
 use crate::bundle::{Budget, Bundle, documents, loader};
 use crate::finding::{Code, Error, File, Finding, Place, Setting, all};
-use crate::object::{Fields, kinds, path};
+use crate::object::{Fields, is_from_a_cluster, kinds, path};
 use crate::plan::document::FINGERPRINT;
 use crate::plan::installed::InstalledCsv;
 use crate::plan::{Plan, saved, snapshot};
@@ -164,10 +164,6 @@ pub(crate) fn export(plan: &Plan, objects: Vec<Value>) -> Value {
 pub(crate) fn has_run(install_plan: &Value) -> bool {
     let phase = install_plan["status"]["phase"].text();
     is_from_a_cluster(install_plan) && (phase == "Complete" || phase == "Installing")
-}
-
-fn is_from_a_cluster(object: &Value) -> bool {
-    !object["metadata"]["uid"].is_null()
 }
 
 /// The objects of a YAML or JSON file, with each List replaced by its items.

@@ -21,6 +21,11 @@ pub(crate) trait Fields {
     }
 }
 
+/// Whether the object was exported from a cluster. Only the API server gives one a UID.
+pub(crate) fn is_from_a_cluster(object: &Value) -> bool {
+    !object["metadata"]["uid"].is_null()
+}
+
 impl Fields for Value {
     fn text(&self) -> &str {
         self.as_str().unwrap_or_default()

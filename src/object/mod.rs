@@ -19,7 +19,7 @@ mod typed;
 pub(crate) mod view;
 
 pub(crate) use digest::{Digest, Encoder};
-pub(crate) use fields::{Fields, type_name};
+pub(crate) use fields::{Fields, is_from_a_cluster, type_name};
 pub(crate) use id::{GroupKind, Tier, split_api_version};
 pub use id::{GroupVersionKind, ObjectId};
 pub(crate) use manifest::{CRD_SCHEMA_KEYS, Manifest};

@@ -10,22 +10,22 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::{caveat, misleading};
 use crate::finding::Finding;
-use crate::object::{CsvName, Fields, GroupKind, ObjectId, kinds, path};
+use crate::object::{CsvName, Fields, GroupKind, ObjectId, is_from_a_cluster, kinds, path};
 use crate::plan::{Plan, Step};
 
 /// Reports the first step that is not waiting to run, in a plan that OLM has not begun.
 pub(super) fn premature_status(install_plan: &Value, entries: &[Entry<'_>]) -> Option<Finding> {
-    let is_from_a_cluster = !install_plan["metadata"]["uid"].is_null();
+    let is_exported = is_from_a_cluster(install_plan);
     let phase = install_plan["status"]["phase"].text();
     let is_running = phase == "Installing";
-    if matches!(phase, "Complete" | "Failed") || (is_running && is_from_a_cluster) {
+    if matches!(phase, "Complete" | "Failed") || (is_running && is_exported) {
         return None;
     }
     for entry in entries {
         let status = &entry.value["status"];
         let effect = match status.text() {
             "Unknown" | "NotPresent" => continue,
-            _ if status.is_null() && !is_from_a_cluster => continue,
+            _ if status.is_null() && !is_exported => continue,
             "Present" | "Created" | "WaitingForApi" => "skip it",
             _ => "not run it",
         };

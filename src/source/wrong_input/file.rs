@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::folder::{enclosing_bundle, folder_that_owns, point_at_enclosing};
 use super::{POINT_AT_A_BUNDLE, WrongInput};
 use crate::finding::{Code, Finding, Place};
-use crate::object::{Fields, kinds};
+use crate::object::{Fields, is_from_a_cluster, kinds};
 
 /// How much of a text is searched. A catalog's first document may start with a large icon.
 pub(super) const HEAD_BYTES: usize = 1 << 20;
@@ -50,7 +50,7 @@ fn of_objects(objects: &[&Value], is_from_helm: bool) -> Option<WrongInput> {
         return Some(WrongInput::PackageManifests);
     }
     if let Some(csv) = objects.iter().find(|object| object["kind"] == kinds::CSV) {
-        if !csv["metadata"]["uid"].is_null() {
+        if is_from_a_cluster(csv) {
             return Some(WrongInput::ExportedCsv);
         }
         // Beside a Deployment, it is the template from which a bundle's CSV is generated.
