@@ -46,12 +46,19 @@ impl Annotations {
         self.values.get(key).map_or("", String::as_str)
     }
 
-    /// The package of a bundle's directory, without reading its manifests. It is empty if
-    /// `annotations.yaml` names none, and `None` if there is no such file to read.
+    /// Those of a bundle's directory, without reading its manifests or reporting any fault.
+    /// `None` if there is no `annotations.yaml` to read.
+    #[cfg(feature = "cli")]
+    pub fn in_directory(bundle: &std::path::Path) -> Option<Self> {
+        let bytes = crate::source::discover::annotations_file(bundle)?;
+        let file = File::new(String::new(), bytes);
+        Some(Self::from_file(&file, &mut Vec::new()))
+    }
+
+    /// The package in [`Self::in_directory`]. It is empty if `annotations.yaml` names none.
     #[cfg(feature = "cli")]
     pub fn package_in_directory(bundle: &std::path::Path) -> Option<String> {
-        let bytes = crate::source::discover::annotations_file(bundle)?;
-        let annotations = Self::from_file(&File::new(String::new(), bytes), &mut Vec::new());
+        let annotations = Self::in_directory(bundle)?;
         Some(annotations.get(PACKAGE).to_owned())
     }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::bundle::annotations::{Annotations, CHANNELS, PACKAGE};
 use crate::finding::{Error, File};
-use crate::source::{self, MAX_FILE_BYTES, discover};
+use crate::source::{self, MAX_FILE_BYTES};
 use crate::upgrades::{Release, UpdateGraph};
 
 /// The folder that a bundle is in. `None` for one that is not on disk.
@@ -102,10 +102,9 @@ impl SiblingChannels {
 fn channels_in(folder: &Path) -> Channels {
     let mut channels = Channels::new();
     for bundle in bundles_in(folder) {
-        let Some(bytes) = discover::annotations_file(&bundle) else {
+        let Some(annotations) = Annotations::in_directory(&bundle) else {
             continue;
         };
-        let annotations = Annotations::from_file(&File::new(String::new(), bytes), &mut Vec::new());
         let package = annotations.get(PACKAGE);
         for channel in annotations.get(CHANNELS).split(',') {
             channels.insert((package.to_owned(), channel.trim().to_owned()));
