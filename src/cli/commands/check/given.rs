@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Question;
-use super::earlier::{Earlier, Round};
+use super::earlier::Earlier;
 use super::siblings::SiblingChannels;
 use super::{as_findings, is_misuse};
 use crate::check::Checker;
@@ -119,7 +119,7 @@ impl<'g> Given<'g> {
         let subjects = Subjects::of_bundles(given);
         for round in self.earlier.rounds(&new) {
             let findings = checker.check_against(&bundles, &round.installed);
-            subjects.attribute(findings, &round, outcome);
+            subjects.attribute(findings, &round.old, outcome);
         }
         outcome.bundles.extend(subjects.all);
     }
@@ -140,7 +140,7 @@ impl<'g> Given<'g> {
         };
         for round in self.earlier.rounds(&new) {
             let findings = checker.check_plan(plan, &round.installed);
-            subjects.attribute(findings, &round, outcome);
+            subjects.attribute(findings, &round.old, outcome);
         }
         outcome.bundles.extend(subjects.all);
         Ok(())
@@ -221,19 +221,25 @@ impl Subjects {
     }
 
     /// Adds the findings of one round to the outcome, and the upgrades that the round has tried.
-    pub fn attribute(&self, findings: Vec<Finding>, round: &Round<'_>, outcome: &mut Outcome) {
+    /// `installed` has the old version of each package that is upgraded.
+    pub fn attribute(
+        &self,
+        findings: Vec<Finding>,
+        installed: &BTreeMap<PackageName, Checked>,
+        outcome: &mut Outcome,
+    ) {
         for finding in findings {
             let mut reported = Reported::from(finding);
             reported.bundle = self.subject_of(&reported.finding).cloned();
             if reported.finding.code.is_about_upgrade()
                 && let Some(bundle) = &reported.bundle
             {
-                reported.from = old_version(&round.old, bundle).cloned();
+                reported.from = old_version(installed, bundle).cloned();
             }
             outcome.findings.push(reported);
         }
         for bundle in &self.all {
-            if let Some(old) = old_version(&round.old, bundle) {
+            if let Some(old) = old_version(installed, bundle) {
                 outcome.upgrades.push((old.clone(), bundle.clone()));
             }
         }

@@ -1,11 +1,9 @@
 //! Checks the plan that OLM would make for Subscriptions.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Question;
-use super::earlier::Round;
 use super::given::{Subjects, settle};
 use super::{as_findings, is_misuse};
 use crate::catalog::CatalogBundle;
@@ -70,14 +68,10 @@ fn check_resolution(
     for bundle in &bundles {
         named.push((Checked::new(bundle.label(), bundle.meta()), bundle.clone()));
     }
-    let round = Round {
-        installed: Cow::Owned(installed),
-        old,
-    };
     let subjects = Subjects::of_bundles(&named);
     let checker = args.rules.checker(planner, args.bundles);
     let findings = checker.check_selection(&resolution, &bundles);
-    subjects.attribute(findings, &round, outcome);
+    subjects.attribute(findings, &old, outcome);
     outcome.bundles = subjects.all;
     Ok(())
 }
