@@ -96,9 +96,7 @@ impl Earlier {
             installed: InstalledState::default(),
             installed_sources,
             from: Vec::new(),
-            is_catalog: args.each.each
-                || args.upgrades
-                || !args.bundles.subscribing.catalog.is_empty(),
+            is_catalog: args.is_one_by_one(),
         };
         earlier.installed = earlier.state_of(&installed_inputs);
         for (source, inputs) in args.from.iter().zip(&from_inputs) {

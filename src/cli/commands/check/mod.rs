@@ -50,20 +50,28 @@ pub(in crate::cli) fn run(args: &Check) -> Result<Exit, Failure> {
     if args.upgrades {
         gate.expect_upgrades();
     }
-    let is_by_package = args.upgrades || !args.bundles.subscribing.catalog.is_empty();
     let result = if question.is_about_subscriptions() {
         subscriptions::check(question, &reader).and_then(|outcome| gate.add(outcome))
-    } else if is_by_package {
+    } else if question.is_by_package() {
         packages::check(question, &reader, |report| gate.add(report.outcome))
     } else if args.each.each {
         check_each(question, &reader, &mut gate)
     } else {
         given::check_together(question, &reader).and_then(|outcome| gate.add(outcome))
     };
-    gate.close(result, is_by_package || args.each.each)
+    gate.close(result, question.is_one_by_one())
 }
 
 impl Question<'_> {
+    fn is_by_package(self) -> bool {
+        self.upgrades || !self.bundles.subscribing.catalog.is_empty()
+    }
+
+    /// Whether bundles count each on its own, and not as the parts of one plan.
+    fn is_one_by_one(self) -> bool {
+        self.is_by_package() || self.each.each
+    }
+
     /// Alone, `--package` narrows a catalog. With a version to start from, it is a Subscription.
     fn is_about_subscriptions(self) -> bool {
         let subscribing = &self.bundles.subscribing;
