@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{BundleMeta, CsvName, Finding, PackageName};
+use crate::{BundleMeta, Code, CsvName, Finding, PackageName};
 
 /// A bundle or a plan that is checked, or that an upgrade starts from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,6 +88,12 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
+    /// Whether an obstacle is an error that does not answer the question, as these codes do.
+    pub fn has_obstacle_other_than(&self, answers: &[Code]) -> bool {
+        let mut errors = self.obstacles.iter().filter(|each| each.is_error());
+        errors.any(|each| !answers.contains(&each.code))
+    }
+
     pub fn append(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.obstacles.extend(other.obstacles);

@@ -30,8 +30,7 @@ pub(super) fn check(args: Question<'_>, reader: &Reader) -> Result<Outcome, Fail
         .extend(warnings.into_iter().map(Reported::from));
     // No solution and a broken catalog are answers. With anything else, OLM may be fine.
     let answers = [Code::NoSolution, Code::CatalogInvalid];
-    let mut errors = outcome.obstacles.iter().filter(|each| each.is_error());
-    outcome.is_misuse = errors.any(|each| !answers.contains(&each.code));
+    outcome.is_misuse = outcome.has_obstacle_other_than(&answers);
     settle(&mut outcome, |finding| is_misuse(args, finding));
     Ok(outcome)
 }

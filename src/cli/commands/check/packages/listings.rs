@@ -89,8 +89,7 @@ pub(super) fn read_catalogs(
             outcome.obstacles = as_findings(failure)?;
             // A catalog that is broken is an answer. One that is not there is not.
             let answers = [Code::CatalogInvalid, Code::YamlSyntax];
-            let mut errors = outcome.obstacles.iter().filter(|each| each.is_error());
-            outcome.is_misuse = errors.any(|each| !answers.contains(&each.code));
+            outcome.is_misuse = outcome.has_obstacle_other_than(&answers);
             return Ok(None);
         }
     };
