@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::channels::Channels;
 use super::hops::Verdicts;
-use super::shelf::{Origin, Shelf};
+use super::shelf::{Shelf, source_of};
 use crate::cli::reported::{Checked, Omission, Outcome, Reported};
 use crate::finding::{Code, Finding, Setting};
 use crate::object::{FieldPath, path};
@@ -264,8 +264,7 @@ impl Shelf<'_> {
             return Some(version.checked.clone());
         }
         let listed = self.package.listed(name)?;
-        let image = Origin::Catalog(listed.clone()).label();
-        Some(Checked::new(image, &listed.meta))
+        Some(Checked::new(source_of(listed), &listed.meta))
     }
 
     /// Puts the finding at the version's CSV, or else at its entry in the catalog.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Context;
 use super::channels::Channels;
-use super::shelf::{Origin, Shelf};
+use super::shelf::{Origin, Shelf, source_of};
 use super::sources::Package;
 use crate::CsvName;
 use crate::catalog::{self, CatalogBundle};
@@ -191,7 +191,7 @@ fn report_present(
 }
 
 /// Returns whether the bundle is reported as missing from the folders.
-fn report_absent(listed: &Arc<CatalogBundle>, shelf: &Shelf<'_>, outcome: &mut Outcome) -> bool {
+fn report_absent(listed: &CatalogBundle, shelf: &Shelf<'_>, outcome: &mut Outcome) -> bool {
     let name = &listed.meta.csv_name;
     let is_reported = shelf.is_reported(name);
     let mut unlisted = shelf.versions.values();
@@ -212,7 +212,7 @@ fn report_absent(listed: &Arc<CatalogBundle>, shelf: &Shelf<'_>, outcome: &mut O
         return false;
     }
 
-    let checked = Checked::new(Origin::Catalog(listed.clone()).label(), &listed.meta);
+    let checked = Checked::new(source_of(listed), &listed.meta);
     outcome.omissions.push(Omission::MissingBundle);
     if let Some(findings) = shelf.why_unread(name) {
         let about = |finding: &Finding| Reported::about(&checked, finding.clone());

@@ -71,14 +71,19 @@ struct Read {
     unread: Vec<Finding>,
 }
 
+/// Where an entry's bundle is: its image, or else its place in the catalog.
+pub(super) fn source_of(listed: &CatalogBundle) -> String {
+    match listed.image() {
+        Some(image) => image.to_owned(),
+        None => listed.location.to_string(),
+    }
+}
+
 impl Origin {
     pub fn label(&self) -> String {
         match self {
             Self::Path(path) => path.display().to_string(),
-            Self::Catalog(listed) => match listed.image() {
-                Some(image) => image.to_owned(),
-                None => listed.location.to_string(),
-            },
+            Self::Catalog(listed) => source_of(listed),
         }
     }
 
