@@ -57,7 +57,8 @@ fn packages_subscribed_twice(namespace: &Namespace) -> Vec<Finding> {
     let mut warnings = Vec::new();
     for subscribed in &namespace.subscriptions {
         let subscription = &subscribed.subscription;
-        let (name, package) = (&subscription.name, &subscription.package);
+        let name = &subscription.name;
+        let package = &subscription.package;
         let first = *first_names.entry(package).or_insert(name);
         if first == name {
             continue;

@@ -207,7 +207,8 @@ fn take_tree(root: usize, previous: &[Vec<usize>], is_taken: &mut [bool]) -> Vec
     while let Some(&position) = order.get(done) {
         done += 1;
         for &older in &previous[position] {
-            if !std::mem::replace(&mut is_taken[older], true) {
+            if !is_taken[older] {
+                is_taken[older] = true;
                 branches[position].push(older);
                 order.push(older);
             }

@@ -161,13 +161,14 @@ impl BaselineSummary {
     fn remarks(&self) -> Vec<String> {
         let file = &self.file;
         let known = count(self.known, "finding");
-        let mut lines = vec![if self.is_written {
+        let state = if self.is_written {
             format!("baseline: {known} recorded in {file}")
         } else if self.is_update {
             format!("baseline: {file} is not written, because the check could not finish")
         } else {
             format!("baseline: {known} known from {file}, and not shown")
-        }];
+        };
+        let mut lines = vec![state];
         if !self.gone.is_empty() {
             let mut named = self.gone[..self.gone.len().min(MAX_GONE_NAMED)].join(", ");
             if self.gone.len() > MAX_GONE_NAMED {

@@ -94,7 +94,9 @@ impl<'b> Baseline<'b> {
         *subjects.entry(subject.clone()).or_default() += 1;
 
         let is_known = self.options.update_baseline || self.is_recorded(&key, &subject);
-        self.known += usize::from(is_known);
+        if is_known {
+            self.known += 1;
+        }
         is_known
     }
 

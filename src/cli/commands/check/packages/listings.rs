@@ -136,7 +136,10 @@ pub(super) fn complete(
     for listing in &package.listings {
         for (&name, listed) in &listing.bundles {
             if !shelf.versions.contains_key(name) {
-                lacks_one |= report_absent(listed, shelf, outcome);
+                let is_missing = report_absent(listed, shelf, outcome);
+                if is_missing {
+                    lacks_one = true;
+                }
             } else if shelf.is_reported(name) {
                 report_present(listed, channels, shelf, outcome);
             }

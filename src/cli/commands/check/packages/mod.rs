@@ -71,14 +71,11 @@ pub(in crate::cli) fn check(
     // A large package has work for all threads. Small ones are checked side by side instead.
     let is_large = |package: &Package<'_>| package.size() >= 4 * threads;
     for alike in packages.chunk_by(|a, b| is_large(a) == is_large(b)) {
-        let (outer, inner) = if is_large(&alike[0]) {
-            (1, threads)
-        } else {
-            (threads, 1)
-        };
+        let packages_at_once = if is_large(&alike[0]) { 1 } else { threads };
+        let threads_for_each = threads / packages_at_once;
         let queue = OrderedQueue::new(
             alike,
-            outer,
+            packages_at_once,
             |_: &Package<'_>, result: Result<_, Failure>| {
                 let (report, names): (PackageReport, Vec<String>) = result?;
                 channels.extend(names);
@@ -87,7 +84,7 @@ pub(in crate::cli) fn check(
                 Ok(true)
             },
         );
-        queue.run(|package| check_package(&context, package, inner))?;
+        queue.run(|package| check_package(&context, package, threads_for_each))?;
     }
     bar.finish_and_clear();
 

@@ -143,7 +143,8 @@ impl<'s> Shelf<'s> {
     }
 
     fn read_all(&mut self, wanted: &[Wanted], outcome: &mut Outcome) -> Result<(), Failure> {
-        let (context, package) = (self.context, self.package);
+        let context = self.context;
+        let package = self.package;
         let queue = OrderedQueue::new(
             wanted,
             self.threads,
@@ -238,10 +239,11 @@ impl<'s> Shelf<'s> {
             .cloned();
         let steps = match known {
             Some(steps) => steps,
-            None => Arc::new(steps_of(
-                self.context,
-                &self.bundle(self.versions.get(name)?)?,
-            )?),
+            None => {
+                let version = self.versions.get(name)?;
+                let bundle = self.bundle(version)?;
+                Arc::new(steps_of(self.context, &bundle)?)
+            }
         };
         let mut recent = lock();
         recent.retain(|each| each.release.name() != name);

@@ -252,7 +252,10 @@ fn copies_of_package(sources: Vec<Source>) -> Vec<Vec<Source>> {
     for folder in by_folder.values() {
         if folder.len() > 1 && folder[0].is_named {
             for source in folder {
-                has_copies |= !names.insert(source.path.file_name());
+                let is_new = names.insert(source.path.file_name());
+                if !is_new {
+                    has_copies = true;
+                }
             }
         }
     }
